@@ -1,0 +1,3 @@
+from edge_gslsf.cli.main import main
+
+raise SystemExit(main())

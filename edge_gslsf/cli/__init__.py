@@ -1,0 +1,1 @@
+"""One small module a command. Heavy imports happen inside the command, so `--help` is instant."""

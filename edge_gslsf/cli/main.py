@@ -1,0 +1,61 @@
+"""The `edge-gslsf` command: its subcommands, and how their errors reach the user."""
+
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from edge_gslsf import __version__
+from edge_gslsf.cli.output import complain
+from edge_gslsf.errors import InputError
+
+COMMANDS = (
+    "demo",
+    "devices",
+    "record",
+    "inspect",
+    "train",
+    "evaluate",
+    "diagnose",
+    "check",
+    "run",
+    "reproduce",
+)
+BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for name in COMMANDS:
+    if find_spec(f"edge_gslsf.cli.{name}"):
+        app.command()(getattr(import_module(f"edge_gslsf.cli.{name}"), name))
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Learn bearing faults from seconds of vibration, watch machines, and alert over MQTT."""
+    if context.invoked_subcommand is None:
+        print(f"edge-gslsf {__version__}" if version else context.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: complain("warning", message)
+        try:
+            return app(arguments, prog_name="edge-gslsf", standalone_mode=False) or 0
+        except typer.TyperException as error:
+            complain("error", f"{error.format_message()} See 'edge-gslsf --help'.")
+        except InputError as error:
+            complain("error", error)
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            complain(
+                "error", f"{where}{error.strerror or error}; check the path, its permissions and the disk"
+            )
+        except ModuleNotFoundError as error:
+            complain("error", f"this needs the package {error.name}; run: pip install 'edge-gslsf[all]'")
+    return BAD_INPUT

@@ -1,0 +1,45 @@
+"""Tables, progress and messages. Results go to standard output, all else to standard error."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console on which users' text stays text, and piped output is not folded."""
+    from rich.console import Console
+
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=400 if piped else None)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows under a header; an empty header prints the rows alone."""
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = (Column(name, overflow="fold") for name in header)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*("" if cell is None else str(cell) for cell in row))
+    console().print(table)
+
+
+def progress() -> "Progress":
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    title = TextColumn("{task.description}", markup=False)
+    columns = title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    hidden = not sys.stderr.isatty()
+    return Progress(
+        *columns, console=console(stderr=True), transient=True, disable=hidden, redirect_stdout=False
+    )
+
+
+def complain(kind: str, message: object) -> None:
+    """Print `kind: message` on one line."""
+    print(f"{kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
