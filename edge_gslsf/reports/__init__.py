@@ -1,0 +1,1 @@
+"""Self-contained HTML reports: each has a template and a module that draws its charts."""
