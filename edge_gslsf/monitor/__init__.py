@@ -1,0 +1,1 @@
+"""The path from samples to verdicts and alarms. Pure: no clock, no files, no network."""
