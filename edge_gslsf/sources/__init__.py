@@ -1,0 +1,1 @@
+"""Where samples come from: sound cards, DAQs, pipes, files and the simulator."""

@@ -1,0 +1,42 @@
+"""What a source reports."""
+
+from dataclasses import dataclass
+
+from edge_gslsf.arrays import Samples
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive frames. Column `i` of `samples`, like item `i` of each tuple, is the i-th channel asked for."""
+
+    samples: Samples
+    sample_rate: float  # as the device chose it; it may differ after an outage
+    units: tuple[str | None, ...]
+    full_scale: tuple[float | None, ...]  # where the input clips, in the samples' unit
+    lost: int = 0  # frames missing just before this block; at least 1 after any break
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.sample_rate
+
+
+@dataclass(frozen=True)
+class Outage:
+    """The source gives nothing. Repeated about once a second until it recovers."""
+
+    reason: str
+    seconds: float  # since the source's previous event
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The last event of a file, a timed simulation or standard input."""
+
+    error: str | None = None
+
+
+Event = Block | Outage | Ended
+
+
+class SourceError(Exception):
+    """The source has failed, and may work when it is opened again."""

@@ -1,0 +1,71 @@
+"""The `[sources.NAME]` tables of a configuration. Imports no NumPy, so that errors are answered at once."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_CHANNELS = 64
+
+Channel = int | str | None
+"""A number counted from 1, a name in a file, or None for a source's only channel."""
+
+Fault = Literal["inner_race", "outer_race", "rolling_element", "cage"]
+Text = Annotated[str, Meta(min_length=1)]
+Rate = Annotated[float, Meta(ge=100, le=1_000_000)]
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Speed = Annotated[float, Meta(ge=0, le=1e6)]
+ChannelCount = Annotated[int, Meta(ge=1, le=MAX_CHANNELS)]
+MillivoltsPerG = Annotated[float, Meta(ge=0.01, le=100_000)]
+
+
+class _Source(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True, kw_only=True):
+    pass
+
+
+class SoundCard(_Source, tag="soundcard"):
+    device: Text
+    rate: Rate | None = None  # the device's own, unless given
+
+
+class _Daq(_Source, kw_only=True):
+    rate: Rate = 25_600
+    iepe: bool = False  # its current can harm a sensor that is not made for it
+    sensitivity: MillivoltsPerG | tuple[MillivoltsPerG, ...] | None = None  # one for all, or one a channel
+
+
+class Mcc172(_Daq, tag="mcc172"):
+    address: Annotated[int, Meta(ge=0, le=7)] = 0
+
+
+class NiDaq(_Daq, tag="nidaqmx"):
+    device: Text
+
+
+class Pipe(_Source, tag="pipe"):
+    rate: Rate
+    format: Literal["s16le", "s24le", "s32le", "f32le", "f64le"]
+    channels: ChannelCount
+    path: Text = "-"  # a FIFO, or standard input
+
+
+class File(_Source, tag="file"):
+    path: Text
+    rate: Rate | None = None  # for a file that states none
+    speed: Speed = 1.0  # times real time; 0 is as fast as possible
+
+
+class Simulated(_Source, tag="simulator"):
+    rate: Rate = 48_000
+    rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797
+    bearing: Text = "6205"
+    fault: Fault | None = None
+    severity: Annotated[float, Meta(ge=0, le=100)] = 1.0
+    onset: Seconds = 0.0
+    growth: Seconds = 0.0
+    duration: Seconds | None = None
+    speed: Speed = 1.0
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+
+Hardware = SoundCard | Mcc172 | NiDaq
+Source = Hardware | Pipe | File | Simulated
