@@ -1,0 +1,78 @@
+"""A trained model: frozen weights and inference. It needs no training library."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edge_gslsf import archive
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf_kernels.features import FilterBank
+from edge_gslsf_kernels.softmax import probabilities
+
+_HEADER = "sample_rate", "window", "statistics", "unit", "settings", "provenance"
+_ARRAYS = "classes", "filters", "offsets", "weights"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Classifies windows, (n, window), sampled at `sample_rate`. Change a field with `dataclasses.replace`."""
+
+    sample_rate: float
+    window: int
+    classes: Array
+    filters: Array  # (n_out, n_in), with the whitening folded in
+    offsets: Array  # where each segment starts in a window
+    statistics: int  # features for each filter
+    weights: Array  # (classes, features + 1); the last column is the bias
+    baseline: Any = None
+    unit: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def _bank(self) -> FilterBank:
+        return FilterBank(self.filters, self.offsets, self.window, self.statistics)
+
+    def transform(self, X: ArrayLike) -> Array:
+        return self._bank(X)
+
+    def responses(self, features: Array) -> Array:
+        """Each filter's mean absolute response, up to one factor a window, from the result of `transform`."""
+        return features if self.statistics == 1 else np.exp(features[:, : len(self.filters)])
+
+    def classify(self, features: Array) -> Array:
+        """Class probabilities from the result of `transform`."""
+        return probabilities(features, self.weights)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        return self._bank(X, self.weights)
+
+    def predict(self, X: ArrayLike) -> Array:
+        return self.classes[self.predict_proba(X).argmax(axis=1)]
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the content, as the file states it."""
+        return archive.content_hash(*self._content())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        if not self.sample_rate:
+            raise InputError("a model file needs the windows' rate; give GSLSF a sample_rate and fit again")
+        archive.write(Path(path), *self._content())
+
+    def _content(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        return {name: getattr(self, name) for name in _HEADER}, {
+            name: getattr(self, name) for name in _ARRAYS
+        }
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a model file. A damaged, foreign or newer one raises `InputError`, a `ValueError`."""
+    header, arrays = archive.read(Path(path))
+    return Model(**header, **arrays)

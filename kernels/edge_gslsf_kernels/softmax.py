@@ -1,0 +1,98 @@
+"""Softmax regression: scoring, and the training objective. The last column of the weights is the bias."""
+
+import numpy as np
+
+from edge_gslsf_kernels.compiler import helper, kernel
+from edge_gslsf_kernels.panels import BLOCK, Array, aligned_zeros, multiply, pack, unpack
+from edge_gslsf_kernels.threads import share
+from edge_gslsf_kernels.vectors import LANES
+
+
+@helper
+def _normalise(scores: Array) -> float:
+    """Turn `scores` into probabilities in place, and return their log-sum-exp."""
+    top, mass = scores[0], 0.0
+    for k in range(len(scores)):
+        top = max(top, scores[k])
+    for k in range(len(scores)):
+        scores[k] = np.exp(scores[k] - top)
+        mass += scores[k]
+    for k in range(len(scores)):
+        scores[k] /= mass
+    return top + np.log(mass)
+
+
+@helper
+def score_row(features: Array, weights: Array, out: Array) -> None:
+    for k in range(len(weights)):
+        score = weights[k, len(features)]
+        for j in range(len(features)):
+            score += weights[k, j] * features[j]
+        out[k] = score
+    _normalise(out)
+
+
+@kernel
+def _score(features: Array, weights: Array, out: Array) -> None:
+    for row in range(len(features)):
+        score_row(features[row], weights, out[row])
+
+
+def probabilities(features: Array, weights: Array) -> Array:
+    """(n, classes) from `features` (n, d) and `weights` (classes, d + 1)."""
+    if features.ndim != 2 or features.shape[1] + 1 != weights.shape[1]:
+        raise ValueError(f"expected rows of {weights.shape[1] - 1} features, not shape {features.shape}")
+    out = np.empty((len(features), len(weights)))
+    _score(np.ascontiguousarray(features, np.float64), weights, out)
+    return out
+
+
+@kernel
+def _accumulate(
+    inputs: Array, labels: Array, shares: Array, weights: Array, classes: int, indices: Array, gradient: Array
+) -> float:
+    width, loss = inputs.shape[1], 0.0
+    scores, row_scores = np.empty((len(weights), BLOCK, LANES), np.float32), np.empty(classes, np.float32)
+    for first in range(0, len(inputs), BLOCK):
+        block = inputs[first : first + BLOCK]
+        multiply(block, indices[0, : len(block)], 1, weights, width, scores, False)
+        for row in range(len(block)):
+            label, weight = labels[first + row], shares[first + row]
+            for k in range(classes):
+                row_scores[k] = scores[k // LANES, row, k % LANES]
+            right = row_scores[label]
+            loss += weight * (_normalise(row_scores) - right)
+            row_scores[label] -= 1
+            for k in range(classes):
+                # Denormal errors would slow the next product a hundredfold.
+                error = row_scores[k] if abs(row_scores[k]) > 1e-20 else 0
+                scores[k // LANES, row, k % LANES] = weight * error
+        multiply(block, indices[1, :width], width, scores, len(block), gradient, True)
+    return loss
+
+
+class CrossEntropy:
+    """Weighted cross-entropy plus weight decay: call it with weights (classes, d + 1) for loss and gradient.
+
+    `labels` (n,) count from 0, and `shares` (n,) weigh the rows of `features` (n, d). The bias does not decay.
+    """
+
+    def __init__(self, features: Array, labels: Array, shares: Array, decay: float) -> None:
+        self.inputs = np.ones((len(features), features.shape[1] + 1), np.float32)
+        self.inputs[:, :-1] = features
+        self.labels, self.shares = labels.astype(np.intp), shares.astype(np.float32)
+        self.decay = np.append(np.full(features.shape[1], decay), 0)
+        steps = np.arange(max(BLOCK, self.inputs.shape[1]))
+        self.indices = np.array([steps * self.inputs.shape[1], steps])
+
+    def __call__(self, weights: Array) -> tuple[float, Array]:
+        packed, classes = pack(weights.T), len(weights)
+
+        def run(rows: slice) -> tuple[float, Array]:
+            gradient = aligned_zeros(*packed.shape)
+            data = self.inputs[rows], self.labels[rows], self.shares[rows]
+            return _accumulate(*data, packed, classes, self.indices, gradient), gradient
+
+        loss, gradient = map(sum, zip(*share(run, len(self.inputs), 2 * packed.size), strict=True))
+        decayed = self.decay * weights
+        return loss + np.vdot(decayed, weights) / 2, unpack(gradient, classes).T + decayed

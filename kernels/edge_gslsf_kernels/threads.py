@@ -1,0 +1,40 @@
+"""Sharing work between threads. Kernels release the GIL, so plain threads run them side by side."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from numba import config
+
+Part = TypeVar("Part")
+
+# Multiply-adds below which a share is not worth waking a thread for: about a fifth of a millisecond.
+MIN_SHARE = 16_000_000
+MAX_SHARES = 8
+
+
+@cache
+def _pool(_process: int) -> ThreadPoolExecutor:
+    """One pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(MAX_SHARES, "kernel")
+
+
+def share(work: Callable[[slice], Part], rows: int, cost_per_row: int) -> list[Part]:
+    """Call `work` on consecutive slices of `range(rows)`, on up to `NUMBA_NUM_THREADS` threads.
+
+    The slices depend on the job alone, so results do not depend on the number of threads.
+    """
+    count = 1
+    while 2 * count <= min(MAX_SHARES, rows, rows * cost_per_row // MIN_SHARE):
+        count *= 2
+    slices = [slice(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
+    threads = min(count, config.NUMBA_NUM_THREADS)
+
+    def run(thread: int) -> list[Part]:
+        return [work(rows) for rows in slices[count * thread // threads : count * (thread + 1) // threads]]
+
+    others = [_pool(os.getpid()).submit(run, thread) for thread in range(1, threads)]
+    return run(0) + [part for future in others for part in future.result()]
