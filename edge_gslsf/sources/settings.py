@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from edge_gslsf.bearings import Site
+
 MAX_CHANNELS = 64
 
 Channel = int | str | None
 """A number counted from 1, a name in a file, or None for a source's only channel."""
 
-Fault = Literal["inner_race", "outer_race", "rolling_element", "cage"]
 Text = Annotated[str, Meta(min_length=1)]
 Rate = Annotated[float, Meta(ge=100, le=1_000_000)]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
@@ -58,7 +59,7 @@ class Simulated(_Source, tag="simulator"):
     rate: Rate = 48_000
     rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797
     bearing: Text = "6205"
-    fault: Fault | None = None
+    fault: Site | None = None
     severity: Annotated[float, Meta(ge=0, le=100)] = 1.0
     onset: Seconds = 0.0
     growth: Seconds = 0.0
