@@ -1,5 +1,6 @@
 """The page that every report extends, and the charts embedded in it."""
 
+import os
 import warnings
 from base64 import b64encode
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from matplotlib.ticker import LogFormatter, NullFormatter
 
 from edge_gslsf import __version__
 from edge_gslsf.atomic import replacing
+from edge_gslsf.errors import InputError
 
 Data = ParamSpec("Data")
 
@@ -81,6 +83,14 @@ def _spell_out_powers(figure: Figure) -> None:
                 axis.set_major_formatter("{x:g}")
             if isinstance(axis.get_minor_formatter(), LogFormatter):
                 axis.set_minor_formatter(NullFormatter())
+
+
+def check_destination(path: Path) -> None:
+    """Refuse, before the long work, a report that could not be written or would replace other data."""
+    if path.suffix.casefold() not in (".html", ".htm") or path.is_dir():
+        raise InputError(f"{path}: a report is an HTML file; give a name that ends in .html")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path.parent}: no such folder, or it is read-only; write the report elsewhere")
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
