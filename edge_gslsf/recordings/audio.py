@@ -1,0 +1,118 @@
+"""WAV and FLAC, and the WAV files that we write, which carry their calibration in a comment."""
+
+import errno
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+import soundfile
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.channel import Channel, truncated
+
+NOTE_PREFIX = "edge-gslsf "
+NOTE_VERSION = 1
+MAX_WAV_BYTES = 2**32 - 2**16  # sizes in the header have 32 bits
+
+
+class Calibration(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a channel's samples are: their unit, and the value at which the input clips."""
+
+    name: str | None = None
+    unit: str | None = None
+    full_scale: float | None = None
+
+
+class _Note(msgspec.Struct):
+    version: int
+    sample_rate: float  # the header holds only whole numbers
+    channels: list[Calibration]
+
+
+@contextmanager
+def wav_writer(
+    file: BinaryIO, sample_rate: float, channels: Sequence[Calibration]
+) -> Iterator[Callable[[Array], None]]:
+    """Yield a function that appends samples, (frames,) or (frames, channels), to a float WAV file.
+
+    `file` is an empty file on disk. It is valid however the block ends. A failed write is an OSError.
+    """
+
+    def append(samples: Array) -> None:
+        if 4 * len(channels) * (sound.frames + len(samples)) > MAX_WAV_BYTES:
+            raise OSError(errno.EFBIG, "a WAV file holds at most 4 GiB", file.name)
+        sound.write(samples)
+
+    note = _Note(NOTE_VERSION, float(sample_rate), list(channels))
+    try:
+        with soundfile.SoundFile(
+            file.fileno(), "w", round(sample_rate), len(channels), "FLOAT", format="WAV", closefd=False
+        ) as sound:
+            sound.comment = NOTE_PREFIX + msgspec.json.encode(note).decode()
+            yield append
+    except soundfile.LibsndfileError as error:
+        raise OSError(errno.EIO, "the recording could not be written", file.name) from error
+
+
+def read(path: Path) -> list[Channel]:
+    with soundfile.SoundFile(bytes(path)) as sound:
+        _check_whole(sound)
+        note, n_frames = _note(sound), sound.frames
+        # libsndfile's own conversion of 16-bit samples is slower than picking a channel first.
+        dtype, scale = ("int16", 2.0**-15) if sound.subtype == "PCM_16" else ("float32", 1.0)
+
+    @lru_cache(maxsize=1)  # channels that are read in step share one pass over the file
+    def frames(start: int, stop: int) -> Array:
+        block = soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype, always_2d=True)[0]
+        if len(block) < stop - start:
+            raise truncated(f"it ends after {start + len(block):,} of {n_frames:,} samples")
+        return block
+
+    def cut(column: int, start: int, stop: int) -> Array:
+        return frames(start, stop)[:, column] * np.float32(scale)
+
+    return [
+        Channel(
+            known.name or str(column + 1),
+            lambda: n_frames,
+            partial(cut, column),
+            sample_rate=note.sample_rate,
+            unit=known.unit,
+            full_scale=known.full_scale,
+        )
+        for column, known in enumerate(note.channels)
+    ]
+
+
+def _note(sound: soundfile.SoundFile) -> _Note:
+    if sound.comment.startswith(NOTE_PREFIX + "{"):
+        fields = msgspec.json.decode(sound.comment.removeprefix(NOTE_PREFIX))
+        if fields["version"] > NOTE_VERSION:
+            raise InputError("a newer release wrote this recording; upgrade edge-gslsf")
+        note = msgspec.convert(fields, _Note)
+        # An editor may have resampled or mixed the file and kept the comment.
+        if (round(note.sample_rate), len(note.channels)) == (sound.samplerate, sound.channels):
+            return note
+    plain = Calibration(full_scale=None if sound.subtype in ("FLOAT", "DOUBLE") else 1.0)
+    return _Note(NOTE_VERSION, float(sound.samplerate), [plain] * sound.channels)
+
+
+def _check_whole(sound: soundfile.SoundFile) -> None:
+    """libsndfile reads what there is of a short file, and tells only its log."""
+    if sizes := re.search(r"^(?:data|\s*Riff size) : (\d+) \(should be (\d+)\)", sound.extra_info, re.M):
+        promised, found = map(int, sizes.groups())
+        # A program that writes to a pipe cannot know the size, and promises about 2 or 4 GiB.
+        open_ended = min(abs(promised - 2**31), abs(promised - 2**32)) <= 2**16
+        if promised > found + 8 and not open_ended:
+            raise truncated(f"{found:,} of {promised:,} bytes")
+    if sound.format == "FLAC" and sound.frames:
+        try:
+            sound.seek(-1, soundfile.SEEK_END)
+        except soundfile.LibsndfileError:
+            raise truncated("its last samples are missing") from None

@@ -1,0 +1,42 @@
+"""What every format's reader hands back, and the limits that they share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+
+HEAD = 4096  # samples that are enough to tell vibration from a clock or a tachometer
+MAX_CHANNELS = 1024
+MAX_BYTES = 1 << 30  # of anything that cannot be streamed, once unpacked
+
+
+@dataclass(eq=False)
+class Channel:
+    """A column of numbers, read only on demand and in the file's own precision."""
+
+    name: str
+    size: Callable[[], int]
+    cut: Callable[[int, int], Array]  # the samples from a start up to a stop
+    head: Array | None = None  # the first samples, in formats whose columns may be other than signals
+    sample_rate: float | None = None
+    unit: str | None = None
+    full_scale: float | None = None
+    group: str = ""  # channels of one group and length share a clock
+    role: str | None = None  # what it is if it is not vibration, such as "time"
+
+
+def check_size(n_bytes: int, what: str) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"{what} takes {n_bytes / 2**30:.1f} GiB, over the limit of {MAX_BYTES / 2**30:g} GiB; "
+            "split it, or save it as WAV, FLAC, TDMS or .npy, which may be of any size"
+        )
+
+
+def truncated(detail: str) -> InputError:
+    return InputError(f"the file is truncated ({detail}); copy or export it again")
+
+
+def spectrum(detail: str) -> InputError:
+    return InputError(f"this is a spectrum ({detail}), not a waveform; export the time signal instead")

@@ -1,0 +1,110 @@
+"""Listing recordings from paths, from a folder with one subfolder a label, or from a manifest."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.layout import holds_numbers
+from edge_gslsf.recordings.manifest import read_manifest
+from edge_gslsf.recordings.reader import Signal, format_of, naming, open_signal
+
+_RECORDING_SUFFIX = re.compile(
+    r"\.(wave?|flac|aiff?|w64|rf64|mat|h(df)?5|np[yz]|tdms|lvm|uff|unv|[ct]sv)", re.I
+)
+_STRAY = re.compile(r"[.~].*|__MACOSX|@eaDir|\$RECYCLE\.BIN|.*(~|\.(tdms_index|bak|part|tmp))", re.I)
+_NOTES = re.compile(r"(read_?me|notes?|labels|metadata)\b.*\.csv", re.I)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A recording and what is known of it. `bearing` is text as `--bearing` takes it."""
+
+    path: Path
+    label: str | None = None
+    rate: float | None = None
+    channel: str | None = None
+    rpm: float | None = None
+    bearing: str | None = None
+    condition: str | None = None
+
+    def open(self) -> Signal:
+        return open_signal(self.path, self.rate, self.channel)
+
+
+def labelled_entries(data: Path, rate: float | None = None, channel: str | None = None) -> list[Entry]:
+    """The recordings in a manifest, or in a folder with a manifest.csv or one subfolder a label."""
+    if not data.exists():
+        raise InputError(f"{data}: no such file or folder; check the path")
+    entries = _listed(data, rate, channel)
+    if entries is None and data.is_dir():
+        folders = [folder for folder in _children(data) if folder.is_dir()]
+        entries = [
+            Entry(path, folder.name.strip(), rate, channel) for folder in folders for path in _walk(folder)
+        ]
+    if not entries:
+        raise InputError(
+            f"{data}: no labelled recordings; give a folder with one subfolder a label, "
+            "or a manifest CSV with the columns path and label"
+        )
+    for entry in entries:
+        if entry.label is None:
+            raise InputError(f"{data}: {entry.path.name} has no label; fill in the manifest's label column")
+    return entries
+
+
+def find_entries(paths: Iterable[Path], rate: float | None = None, channel: str | None = None) -> list[Entry]:
+    """The recordings that files, folders and manifests stand for, in the order given.
+
+    A file that is missing or unreadable is listed all the same, and fails when it is opened.
+    """
+    entries = []
+    for path in paths:
+        found = _listed(path, rate, channel)
+        if found is None:
+            found = [Entry(file, None, rate, channel) for file in (_walk(path) if path.is_dir() else [path])]
+        if not found:
+            raise InputError(f"{path}: no recordings here; check the path")
+        entries += found
+    return entries
+
+
+def _listed(path: Path, rate: float | None, channel: str | None) -> list[Entry] | None:
+    """The entries of a manifest, or of the one in a folder, or None if there is none."""
+    if path.is_dir():
+        path = next((file for file in path.iterdir() if file.name.casefold() == "manifest.csv"), path)
+    rows = read_manifest(path)
+    return None if rows is None else [Entry(**{"rate": rate, "channel": channel} | row) for row in rows]
+
+
+def _children(folder: Path) -> list[Path]:
+    """In natural order, which is the order in time for numbered and dated names."""
+
+    def natural(path: Path) -> list[str]:
+        return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", path.name)]
+
+    return sorted((path for path in folder.iterdir() if not _STRAY.fullmatch(path.name)), key=natural)
+
+
+def _walk(folder: Path) -> list[Path]:
+    found = []
+    for path in _children(folder):
+        if not path.is_dir():
+            found += [path] if _is_recording(path) else []
+        elif not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+            found += _walk(path)
+    return found
+
+
+def _is_recording(path: Path) -> bool:
+    """A file named like a recording counts even if it is damaged. Any other must look like one."""
+    named = bool(_RECORDING_SUFFIX.fullmatch(path.suffix)) and not _NOTES.fullmatch(path.name)
+    try:
+        with naming(path):
+            kind = format_of(path)
+            if kind == "text":
+                return read_manifest(path) is None and (named or holds_numbers(path))
+            return kind != "model" and (named or not path.suffix[1:].isalpha())
+    except InputError as error:
+        return named or isinstance(error.__cause__, PermissionError)

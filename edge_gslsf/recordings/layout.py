@@ -1,0 +1,184 @@
+"""How a text file is laid out, judged from its first lines: separators, header, units and notes."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.rates import seconds_in
+from edge_gslsf.units import quantity
+
+NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"
+START_BYTES = 1 << 16
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
+_STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
+_COMMENT_MARK = re.compile(r"^\s*(#+|%|//)\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    encoding: str
+    delimiter: str | None  # None is any run of spaces
+    decimal_comma: bool
+    kinds: list[str]  # of each column
+    preamble: list[str]  # the lines above the first samples
+
+    def split(self, line: str) -> list[str]:
+        return split(line, self.delimiter)
+
+    def titles(self) -> tuple[list[str], list[str]]:
+        """The row of names and the row of units. Either may be empty."""
+        columns = [index for index, kind in enumerate(self.kinds) if kind in (NUMBER, STAMP)]
+        rows = [row for line in self.preamble if any(row := self._split_titles(_COMMENT_MARK.sub("", line)))]
+
+        def names_columns(row: list[str]) -> bool:
+            return len(row) > columns[-1] and all(row[index] for index in columns[1:] or columns)
+
+        if len(rows) > 1 and names_columns(rows[-2]) and _are_units(rows[-1][: len(self.kinds)]):
+            return rows[-2], rows[-1]
+        return next((row for row in rows[:-3:-1] if names_columns(row)), []), []
+
+    def _split_titles(self, line: str) -> list[str]:
+        if self.delimiter:
+            return self.split(line)
+        for name in (r"\S+", r"[^\s,]+(?: [(\[].*?[)\]])?", r"\S+(?: \S+)*"):
+            if len(row := re.findall(name, line)) == len(self.kinds):
+                return [cell.strip('",;') for cell in row]
+        return []
+
+
+def read_start(path: Path, n_bytes: int = START_BYTES) -> tuple[list[str], str]:
+    """A text file's first whole lines, and its encoding."""
+    with path.open("rb") as file:
+        start = file.read(n_bytes)
+    guess = from_bytes(
+        start[:4096] if start.isascii() else start, cp_isolation=_ENCODINGS, threshold=9
+    ).best()
+    encoding = guess.encoding.replace("utf_8", "utf_8_sig") if guess else "utf_8_sig"
+    lines = re.split(r"\r\n|\r|\n", start.decode(encoding, "replace"))
+    return lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1], encoding
+
+
+def split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return [cell.strip('"') for cell in line.split()]
+    quoted = '"' in line
+    cells = (
+        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        if quoted
+        else line.split(delimiter)
+    )
+    return [cell.strip() for cell in cells]
+
+
+def kind_of(cell: str) -> str:
+    if not cell:
+        return EMPTY
+    return NUMBER if _NUMBER.fullmatch(cell) else STAMP if _STAMP.search(cell) else TEXT
+
+
+def to_number(cell: str) -> float:
+    return float(cell.replace(",", ".").replace("−", "-"))
+
+
+def to_seconds(cell: str) -> float:
+    """The time of day in a stamp, however its date is spelt."""
+    if not (stamp := _STAMP.search(cell)):
+        raise ValueError(cell)
+    return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + to_number(stamp[3])
+
+
+def find_layout(path: Path) -> Layout:
+    lines, encoding = read_start(path)
+    rows = [line for line in lines if re.match(r'[\s,;|"]*[-+−.]?\d', line)]
+    if len(rows) < len(lines) / 10:  # each row begins with a word
+        rows = [line for line in lines if re.search(r'\d[\s,;|"]*$', line)]
+    sample = rows[:: len(rows) // 25 + 1]
+    delimiter = _find_delimiter(sample, rows, lines) if sample else None
+    cells = [split(line, delimiter) for line in sample]
+    width = Counter(map(len, cells)).most_common(1)[0][0] if cells else 0
+    kinds = [_column_kind([row[index] for row in cells if index < len(row)]) for index in range(width)]
+    if NUMBER not in kinds or "\0" in lines[0]:
+        raise InputError(
+            "this is not a recording; give WAV, FLAC, MAT, NumPy, TDMS, LVM, UFF, or text with columns of numbers"
+        )
+    numbers = [cell for row in cells for cell in row if kind_of(cell) == NUMBER]
+    first = _first_row(lines, delimiter, kinds)
+    return Layout(encoding, delimiter, any("," in cell for cell in numbers), kinds, lines[:first])
+
+
+def holds_numbers(path: Path) -> bool:
+    """Whether a text file is a table of samples, as opposed to notes."""
+    lines = [line for line in read_start(path)[0] if line.strip()]
+    rows = sum(len(re.findall(r"[^\W\d]", line)) < len(re.findall(r"\d", line)) for line in lines[-200:])
+    with suppress(InputError):
+        return (rows >= 16 or len(lines[-1]) > 4096) if lines and find_layout(path) else False
+    return rows >= 100
+
+
+def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[str]) -> str | None:
+    def usual(pattern: str) -> bool:
+        return sum(bool(re.search(pattern, line)) for line in sample) > len(sample) / 2
+
+    for delimiter in ";\t|":
+        if usual(re.escape(delimiter)):
+            return delimiter
+    if usual(r'^\s*"[^"]*"\s*$') or not usual(","):
+        return None
+    # Commas part the columns, unless each stands inside a number of its own.
+    if not all(kind_of(cell) != TEXT for cell in sample[len(sample) // 2].split()) or usual(r":.*,|,\s"):
+        return ","
+    if usual(r"\d\s+[-+]?\d"):
+        return None
+    body = "\n".join(rows)
+    if re.search(r"^\s*-0,|,0\d|,\d+[eE]", body, re.M):
+        return None
+    if re.search(r"\d,-|\d\.\d", body):
+        return ","
+    above = [line for line in lines[: lines.index(rows[0])] if line.strip()]
+    if above:
+        return "," if "," in above[-1] else None
+    if len({row.partition(",")[0] for row in rows}) == len(rows):  # a counter or a clock
+        return ","
+    raise InputError(
+        f"'{rows[0].strip()}' could be one number or two; add a header row that names the columns"
+    )
+
+
+def _column_kind(cells: Sequence[str]) -> str:
+    counts = Counter(map(kind_of, cells))
+    filled = max((NUMBER, STAMP, TEXT), key=lambda kind: counts[kind])
+    return filled if counts[filled] >= len(cells) / 4 else EMPTY
+
+
+def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]) -> int:
+    # LabVIEW's first column may be empty, under the keys of a header whose values are numbers.
+    start = next((index + 1 for index, line in enumerate(lines[:200]) if line.startswith("X_Value")), 0)
+    for index, line in enumerate(lines[start:], start):
+        row = split(line, delimiter)
+        found = [
+            (kind_of(cell), kind) for cell, kind in zip(row, kinds, strict=False) if kind in (NUMBER, STAMP)
+        ]
+        if _COMMENT_MARK.match(line) or (NUMBER, NUMBER) not in found:
+            continue
+        whole = len(found) == sum(kind in (NUMBER, STAMP) for kind in kinds)
+        if whole and all(have in (want, EMPTY) for have, want in found):
+            # pandas numbers the columns that have no name.
+            named = row[1:] if not row[0] else row
+            numbered = len(row) > 1 and named == [str(number) for number in range(len(named))]
+            return index + (numbered and not start)
+    raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    bare = [cell.strip("()[] ") for cell in cells]
+    known = any(quantity(cell) or (seconds_in(cell) and cell.isalpha()) for cell in bare)
+    return known or all(cell[:1] in "([" for cell in cells)

@@ -1,0 +1,119 @@
+"""Manifests: a table with a row for each recording, as spreadsheets in any locale save it."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.channel import check_size
+from edge_gslsf.recordings.layout import read_start, split
+from edge_gslsf.recordings.rates import readings, words
+from edge_gslsf.recordings.reader import format_of, naming
+
+_COLUMNS = {
+    "path": r"(file ?)?path|file( ?name)?|recording",
+    "label": r"label|class",
+    "rate": r"((sampl(e|ing) ?)?rate|sampling frequency|fs)( hz)?",
+    "channel": r"channel",
+    "rpm": r"((shaft )?speed )?rpm",
+    "bearing": r"bearing",
+    "condition": r"condition",
+}
+# The range in which `1.797` or `12,000` has only one sensible reading.
+_USUAL_RANGE = {"rate": (100, 1e6), "rpm": (10, 1e5)}
+
+
+def read_manifest(path: Path) -> list[dict[str, Any]] | None:
+    """The filled cells of each row by column, or None if `path` is no manifest."""
+    try:
+        with naming(path):
+            lines, _ = read_start(path, 4096) if format_of(path) == "text" else ([], "")
+            header = _find_header(lines)
+    except InputError:
+        return None  # it is reported when it is opened as a recording
+    if header is None:
+        return None
+    skipped, delimiter, columns = header
+    with naming(path):
+        check_size(16 * path.stat().st_size, "reading it")
+        lines, _ = read_start(path, path.stat().st_size + 1)
+        reader = csv.reader(
+            (f"{line}\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True
+        )
+        rows = []
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells) and not cells[0].startswith("# ") and _name_columns(cells) != columns:
+                rows.append(_read_row(cells, columns, path.parent, f"line {skipped + reader.line_num}"))
+    return rows
+
+
+def _find_header(lines: Sequence[str]) -> tuple[int, str, list[str | None]] | None:
+    for number, line in enumerate(lines[:30], 1):
+        for delimiter in ",;\t|":
+            columns = _name_columns(split(line, delimiter))
+            known = [column for column in columns if column]
+            if "path" in known and (len(known) > 1 or re.fullmatch(r'\s*"?[\w ]+"?\s*', line)):
+                return number, delimiter, columns
+    return None
+
+
+def _name_columns(cells: Sequence[str]) -> list[str | None]:
+    return [
+        next((name for name, spelt in _COLUMNS.items() if re.fullmatch(spelt, words(cell))), None)
+        for cell in cells
+    ]
+
+
+def _read_row(cells: Sequence[str], columns: Sequence[str | None], folder: Path, line: str) -> dict[str, Any]:
+    if any(cells[len(columns) :]):
+        raise InputError(
+            f"{line} has more cells than the header; put quotes round a value that holds a comma"
+        )
+    row: dict[str, Any] = {}
+    for column, cell in zip(columns, cells, strict=False):
+        if column and cell and row.setdefault(column, cell) != cell:
+            raise InputError(f"{line} has two values for {column}; keep one column of that name")
+    if "path" not in row:
+        raise InputError(f"{line} has no path; fill it in, or delete the row")
+    row["path"] = _locate(row["path"], folder)
+    for column, (lowest, highest) in _USUAL_RANGE.items():
+        if row.get(column, "").casefold() in ("-", "n/a", "na"):
+            del row[column]
+        elif column in row:
+            values = readings(row[column], lowest, highest)
+            if len(values) != 1 or not values[0]:
+                raise InputError(
+                    f"{line}: {column} '{row[column]}' is unclear; write a plain positive number"
+                )
+            row[column] = values[0]
+    return row
+
+
+def _locate(written: str, folder: Path) -> Path:
+    """The file that a path means, though it was written on Windows, where letter case does not count."""
+    windows = PureWindowsPath(written)
+    # A path from another computer's drive is looked for under the manifest, by its longest end.
+    ends = [windows.parts[start:] for start in range(1, len(windows.parts))] if windows.drive else []
+    plain = folder / windows.as_posix()
+    if plain.exists():
+        return plain
+    for parts in ends or [windows.parts]:
+        path = folder
+        for part in parts:
+            alike = (
+                [other for other in path.iterdir() if _fold(other.name) == _fold(part)]
+                if path.is_dir()
+                else []
+            )
+            path = alike[0] if len(alike) == 1 else path / part
+        if path.exists():
+            return path
+    return plain
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

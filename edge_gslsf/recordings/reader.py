@@ -1,0 +1,209 @@
+"""The one way to a recording's samples, whatever its format."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from edge_gslsf.arrays import Array, Samples
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings import rates
+from edge_gslsf.recordings.channel import MAX_CHANNELS, Channel, check_size
+from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles
+from edge_gslsf.units import standard_unit
+
+BLOCK = 1 << 16
+LOWEST_RATE, HIGHEST_RATE = 1, 1e8
+
+# Each format's module, by the file's first bytes. All else is taken for text.
+_SIGNATURES = {
+    "audio": rb"RIF[FX]|RF64|riff|fLaC|FORM|ID3",
+    "matlab": rb"MATLAB \d\.\d MAT|\x89HDF|.{124}\x00\x01IM|[\x00\x0a\x14]\0\0\0.{8}[\0\1]\0\0\0.\0\0\0\w",
+    "model": rb"PK\x03\x04.*edge-gslsf model",
+    "npy": rb"\x93NUMPY|PK\x03\x04",
+    "tdms": rb"TDSm",
+    "uff": rb"\s*    -1 *\r?\n +\d+(b.*| *)\r?\n",
+}
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One channel at a known rate, in the file's own unit. Integer audio has a full scale of 1."""
+
+    path: Path
+    name: str
+    sample_rate: float
+    unit: str | None
+    full_scale: float | None
+    n_samples: int
+    _channel: Channel = field(repr=False)
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Samples]:
+        """The samples, a bounded number at a time."""
+        stop = self.n_samples if stop is None else min(stop, self.n_samples)
+        for first in range(start, stop, BLOCK):
+            with naming(self.path):
+                block = np.array(self._channel.cut(first, min(first + BLOCK, stop)), np.float32)
+            yield block
+
+    def read(self, start: int = 0, stop: int | None = None) -> Samples:
+        blocks = list(self.blocks(start, stop)) or [np.empty(0, np.float32)]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A file's channels in their order, those that are not vibration included."""
+
+    path: Path
+    channels: Sequence[Channel]
+
+    def signal(self, rate: float | None = None, channel: str | int | None = None) -> Signal:
+        """The channel with that name or number from 1, or else the only one that can be vibration.
+
+        `rate` serves where the file states none.
+        """
+        with naming(self.path):
+            chosen = self._choose(channel)
+            n_samples = chosen.size()
+            if not n_samples:
+                raise InputError(f"channel '{chosen.name}' is empty; record it again")
+            stated = self.sample_rate(chosen)
+            sample_rate = rate if stated is None else stated
+            if sample_rate is None:
+                raise InputError(
+                    f"the file states no sample rate (it holds {self._contents()}); "
+                    "give --rate HZ, or `rate` in the manifest or configuration"
+                )
+            for value in (sample_rate, rate):
+                if value is not None and not LOWEST_RATE <= value <= HIGHEST_RATE:
+                    raise InputError(f"{value:g} Hz is no sample rate; give one from 1 Hz to 100 MHz")
+        if rate and abs(rate / sample_rate - 1) > 0.001:
+            message = f"{self.path} states {sample_rate:g} Hz, which is used instead of the {rate:g} Hz given"
+            warnings.warn(message, stacklevel=1)
+        return Signal(
+            self.path, chosen.name, float(sample_rate), chosen.unit, chosen.full_scale, n_samples, chosen
+        )
+
+    def sample_rate(self, channel: Channel) -> float | None:
+        """The rate that the file gives a channel. Its clock or counter, if it has one, must show no gap."""
+        size, measured = channel.size(), None
+        clocks = [other for other in self.channels if other.role in (TIME, COUNTER)]
+        clocks = [clock for clock in clocks if clock.group == channel.group] or clocks
+        # Where each signal has a time column of its own, that stands just before it.
+        before = self.channels[: self.channels.index(channel)]
+        clocks = [clock for clock in reversed(before) if clock in clocks] + clocks
+        for clock in clocks:
+            if measured is None and size > 1 and clock.size() == size:
+                check_size(8 * size, f"'{clock.name}'")
+                measured = _read_clock(clock, clock.cut(0, size))
+        # Stamps win over a nominal rate, or a rounded step, that they contradict.
+        stated = channel.sample_rate
+        return stated if not measured or (stated and abs(stated / measured - 1) < 0.005) else measured
+
+    def _choose(self, wanted: str | int | None) -> Channel:
+        matches = [channel for channel in self.channels if channel.role is None]
+        problem = "several channels could be the vibration" if matches else "no channel is vibration"
+        if wanted is not None:
+            matches = self._find(str(wanted).strip())
+            problem = f"{'several channels are' if matches else 'no channel is'} called '{wanted}'"
+        if len(matches) == 1:
+            if matches[0].role is None:
+                return matches[0]
+            problem = f"channel '{wanted}' is not vibration"
+        raise InputError(
+            f"{problem}: the file holds {self._contents()}; "
+            "give --channel NAME or NUMBER, or `channel` in the manifest or configuration"
+        )
+
+    def _find(self, wanted: str) -> list[Channel]:
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.channels):
+            return [self.channels[int(wanted) - 1]]
+        # A name may be given as the file heads it, with its unit, or without its struct or group.
+        loosely = rf"(.*[./])?{re.escape(re.sub(r'(?<=.) *[([].*[])]$', '', wanted))}"
+        return [channel for channel in self.channels if channel.name == wanted] or [
+            channel for channel in self.channels if re.fullmatch(loosely, channel.name, re.I)
+        ]
+
+    def _contents(self) -> str:
+        listed = [
+            f"{number}"
+            + (f" '{channel.name}'" if channel.name != str(number) else "")
+            + (f" ({note})" if (note := channel.role or channel.unit) else "")
+            for number, channel in enumerate(self.channels[:20], 1)
+        ]
+        more = f" and {len(self.channels) - 20} more" if len(self.channels) > 20 else ""
+        return f"channel{'s' * (len(listed) > 1)} {', '.join(listed)}{more}"
+
+
+def open_recording(path: Path | str) -> Recording:
+    path = Path(path)
+    with naming(path):
+        kind = format_of(path)
+        if kind == "model":
+            raise InputError("this is a model, not a recording; check the order of the arguments")
+        channels = import_module(f"{__package__}.{kind}").read(path)
+        if not channels:
+            raise InputError("the file holds no signal; export the waveform as numbers")
+        if len(channels) > MAX_CHANNELS:
+            raise InputError(f"the file holds over {MAX_CHANNELS:,} channels; save the one you need alone")
+        for channel in channels:
+            channel.unit = standard_unit(channel.unit)
+        assign_roles(channels)
+    return Recording(path, channels)
+
+
+def open_signal(path: Path | str, rate: float | None = None, channel: str | int | None = None) -> Signal:
+    return open_recording(path).signal(rate, channel)
+
+
+def format_of(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{'this is not a file' if path.exists() else 'no such file'}; check the path")
+    with path.open("rb") as file:
+        start = file.read(512)
+    if not start:
+        raise InputError("the file is empty; copy or record it again")
+    return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start, re.S)), "text")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one line that names it."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except InputError as error:
+        if str(error).startswith(f"{path}: "):
+            raise
+        raise InputError(f"{path}: {error}") from error
+    except ModuleNotFoundError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{path}: permission denied; make the file readable") from error
+    except Exception as error:  # the formats' libraries raise every kind on a damaged file
+        cause = str(getattr(error, "error_string", error))[:120].rstrip(". ") or type(error).__name__
+        raise InputError(f"{path}: the file is damaged or truncated ({cause}); export it again") from error
+
+
+def _read_clock(clock: Channel, stamps: Array) -> float | None:
+    """The rate that a time column shows, if its unit is beyond doubt."""
+    seconds = rates.seconds_in(f"{clock.name.rpartition('.')[2]} {clock.unit or ''}")
+    if clock.role == COUNTER:
+        # A counter may wrap round to where it begins.
+        skips = np.flatnonzero((np.diff(stamps) != 1) & (stamps[1:] != stamps.min()))
+        if len(skips):
+            raise rates.gap(clock.name, skips[0] + 1)
+        return None
+    if seconds is None and stamps[0] > 1e12:  # milliseconds since 1970, or finer
+        seconds = 1e-3 ** (int(np.log10(stamps[0])) // 3 - 3)
+    span = np.ptp(stamps)
+    if seconds is None and span > 900 and np.diff(stamps.astype(float)).min() < -0.9 * span:
+        return None  # the milliseconds or microseconds of a clock, which start again every second
+    rate = rates.rate_from_stamps(stamps, clock.name, seconds or 1)
+    return rate if seconds or rates.LOWEST_UNSTATED_RATE <= rate <= 1e7 else None

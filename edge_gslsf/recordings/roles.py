@@ -1,0 +1,74 @@
+"""Telling vibration from the columns saved beside it: clocks, counters, tachometers and process values."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.recordings.channel import Channel, spectrum
+from edge_gslsf.recordings.rates import seconds_in, words
+from edge_gslsf.units import quantity
+
+TIME, COUNTER, CLOCK, TACHOMETER = "time", "counter", "clock field", "tachometer"
+
+_TIME = re.compile(r"\b(t|time\w*|date\w*|elapsed|zeit\w*|temps|tiempo|tempo)\b|时间")
+_FREQUENCY = re.compile(r"\b(freq\w*|fréq\w*|k?hz|cpm|orders?)\b|^f$")
+_VIBRATION = re.compile(r"\b(vib|acc)")
+_BY_NAME = {
+    TACHOMETER: re.compile(r"\b(tach\w*|rpm|speed|key ?phas[oe]r|encoder|drehzahl)\b"),
+    "process value": re.compile(r"\b(temp|temperat\w+|torque|humidity)\b|^(load|label|class|status)$"),
+}
+
+
+def assign_roles(channels: Sequence[Channel]) -> None:
+    """Set the role of each channel that is not vibration. A spectrum is refused."""
+    for channel in channels:
+        if channel.role is None and channel.head is not None:
+            channel.role = _role(channel, channel.head.astype(np.float64), alone=len(channels) == 1)
+    # Hours, minutes and seconds stand before the column that ticks. Elsewhere, flat is a dead sensor.
+    for index, ticking in enumerate(channels[:7]):
+        if ticking.role in (TIME, COUNTER) and all(map(_is_clock_field, channels[:index])):
+            for channel in channels[:index]:
+                channel.role = channel.role or CLOCK
+    axes = [channel for channel in channels if channel.role == "frequency"]
+    for axis in axes:
+        for channel in channels:
+            if channel.role is None and channel.size() == axis.size():
+                channel.role = "spectrum"
+    if axes and all(channel.role for channel in channels):
+        raise spectrum(f"'{axes[0].name}' is a frequency axis")
+
+
+def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
+    label = words(f"{channel.name.rpartition('.')[2]} {channel.unit or ''}")
+    measures_motion = quantity(channel.unit) in ("acceleration", "velocity") or _VIBRATION.search(label)
+    if not measures_motion:
+        for role, pattern in _BY_NAME.items():
+            if pattern.search(label):
+                return role
+    steps = np.diff(head)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    # A name is not enough: `X097_DE_time` is vibration.
+    names_time = not measures_motion and (_TIME.search(label) or seconds_in(label))
+    if names_time and not falls and (rises or not alone):
+        return TIME if rises else CLOCK
+    if rises > max(20 * falls, 2) and not measures_motion:
+        if _FREQUENCY.search(label) and not names_time:
+            return "frequency"
+        return COUNTER if np.median(steps) == 1 and not names_time else TIME
+    return TACHOMETER if not alone and not measures_motion and _is_pulse_train(head) else None
+
+
+def _is_pulse_train(head: Array) -> bool:
+    """Two levels, each held for a while. A clipped signal changes sides far more often."""
+    if len(head) < 100 or not 0 < np.ptp(head) < np.inf:
+        return False
+    level = (head - head.min()) / np.ptp(head)
+    edges = np.count_nonzero(np.diff(level > 0.5))
+    return bool(np.mean(abs(level - 0.5) > 0.3) > 0.97 and 3 <= edges < len(head) / 10)
+
+
+def _is_clock_field(channel: Channel) -> bool:
+    head = channel.head
+    return head is not None and bool((head % 1 == 0).all()) and np.count_nonzero(np.diff(head)) <= 2

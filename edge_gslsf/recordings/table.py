@@ -1,0 +1,139 @@
+"""Parsing the rows of a text file, only for the columns in use."""
+
+import re
+import warnings
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.channel import HEAD, truncated
+from edge_gslsf.recordings.layout import NUMBER, STAMP, TEXT, Layout, kind_of, to_number, to_seconds
+from edge_gslsf.recordings.lvm import Segments, is_lvm
+
+SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
+
+# A column's values up to its first flaw, and what that flaw is.
+Column = tuple[Array, str | None]
+
+
+class Table:
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.path, self.layout = path, layout
+        self.numeric = [index for index, kind in enumerate(layout.kinds) if kind in (NUMBER, STAMP)]
+        self.clocks: list[int] = []  # read along with the first column that is asked for
+        self._check_last_row()
+        small = path.stat().st_size <= SMALL_BYTES
+        start = self._parse(self.numeric, None if small else HEAD)
+        self.heads = {index: values[:HEAD] for index, (values, _) in start.items()}
+        self._columns = start if small else {}
+
+    def column(self, index: int) -> Array:
+        if index not in self._columns:
+            # Whoever asks for a second signal is likely to want them all.
+            wanted = set(self.numeric) - set(self._columns) if self._columns else {index, *self.clocks}
+            self._columns |= self._parse(sorted(wanted), None)
+        values, flaw = self._columns[index]
+        if flaw:
+            raise InputError(flaw)
+        return values
+
+    def _parse(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+        with suppress(ValueError):
+            return self._parse_clean(columns, n_rows)
+        return self._parse_row_by_row(columns, n_rows)
+
+    def _parse_clean(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+        layout = self.layout
+        # Between spaces a missing cell shifts the rest, which only the last column shows.
+        used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
+        converters: dict[int, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
+        with self._open() as file, warnings.catch_warnings(action="ignore"):
+            commas = layout.decimal_comma and layout.delimiter != ","
+            values = np.loadtxt(
+                (line.replace(",", ".") for line in file) if commas else file,
+                delimiter=layout.delimiter,
+                usecols=used,
+                converters=converters or None,
+                skiprows=len(layout.preamble),
+                max_rows=n_rows,
+                comments=None,
+                quotechar='"',
+                ndmin=2,
+            )
+            if len(layout.kinds) == 1 and n_rows is None:
+                file.seek(0)
+                breaks = sum(chunk.count("\n") for chunk in iter(partial(file.read, 1 << 20), ""))
+                if breaks > len(layout.preamble) + len(values):
+                    raise ValueError("a blank line in a single column may be an empty cell")
+        return {index: (values[:, used.index(index)], None) for index in columns}
+
+    def _parse_row_by_row(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+        values = {index: array("d") for index in columns}
+        flaws: dict[int, str] = {}
+        holes: dict[int, str] = {}  # flaws unless the column ends there
+        for number, cells in islice(self._rows(), n_rows):
+            for index in columns:
+                if index in flaws:
+                    continue
+                cell = cells[index] if index < len(cells) else ""
+                where = f"line {number:,}, column {index + 1}"
+                if not cell:
+                    holes.setdefault(index, f"{where} is an empty cell; split the recording there")
+                elif index in holes:
+                    flaws[index] = holes[index]
+                else:
+                    try:
+                        values[index].append(
+                            (to_seconds if self.layout.kinds[index] == STAMP else to_number)(cell)
+                        )
+                    except ValueError:
+                        flaws[index] = (
+                            f"{where} holds '{cell[:30]}', not a number; correct it or split the file"
+                        )
+        return {index: (np.array(values[index]), flaws.get(index)) for index in columns}
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The numbered rows of samples. Text counts as a row only if samples follow it: else it is a footer."""
+        layout, first = self.layout, self.numeric[0]
+        segments = Segments(layout) if is_lvm(layout) else None
+        held: tuple[int, list[str]] | None = None
+        double_spaced = False
+        with self._open() as file:
+            for count, line in enumerate(islice(file, len(layout.preamble), None)):
+                number, cells = len(layout.preamble) + count + 1, layout.split(line)
+                if not any(cells):
+                    double_spaced |= count == 1
+                    if len(layout.kinds) == 1 and not (double_spaced and count % 2):
+                        held = held or (number, [])
+                elif segments and segments.takes(cells):
+                    continue
+                elif re.match(r"\s*(#(?![A-Z/0]+[!?]|N/?[AV]|#)|%|//)", line):  # not Excel's #N/A or ####
+                    continue
+                elif first < len(cells) and kind_of(cells[first]) == TEXT:
+                    held = held or (number, cells)
+                elif layout.delimiter is None and len(cells) < len(layout.kinds):
+                    raise InputError(f"line {number:,} has an empty cell; split the recording there")
+                else:
+                    yield from [held] if held else []
+                    yield number, cells
+                    held = None
+
+    def _check_last_row(self) -> None:
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - 4096, 0))
+            end = file.read().replace(b"\0", b"").decode("ascii", "replace")
+        _, broken, last = end.replace("\r", "\n").rpartition("\n")
+        cells = self.layout.split(last)
+        if broken and any(cells) and kind_of(cells[0]) != TEXT and not any(cells[self.numeric[-1] :]):
+            raise truncated("its last row is cut short")
+
+    def _open(self) -> TextIO:
+        return self.path.open(encoding=self.layout.encoding, errors="replace")

@@ -1,0 +1,71 @@
+"""Universal File Format: the time responses among its data sets 58 and 58b."""
+
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import pyuff
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.recordings.channel import Channel, check_size, spectrum, truncated
+from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, seconds_in
+
+_GENERAL, _TIME_RESPONSE = 0, 1  # function types
+_REAL = (2, 4)  # ordinate types
+_FREQUENCY = 18  # an abscissa type
+
+
+def read(path: Path) -> list[Channel]:
+    # pyuff takes about ten times a data set's size to read it.
+    check_size(4 * path.stat().st_size, "reading it")
+    with path.open("rb") as raw:
+        raw.seek(max(path.stat().st_size - 256, 0))
+        if not raw.read().rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
+            raise truncated("its last data set has no end mark")
+    file = pyuff.UFF(str(path))
+    functions = [index for index, kind in enumerate(file.get_set_types()) if kind == 58]
+    headers = {index: file.read_sets(index, header_only=True) for index in functions}
+    waveforms = {index: header for index, header in headers.items() if _is_waveform(header)}
+    if headers and not waveforms:
+        raise spectrum(f"'{headers[functions[0]]['id1']}'")
+
+    @lru_cache(maxsize=1)
+    def load(index: int) -> tuple[Array, Array]:
+        function = file.read_sets(index)
+        if len(function["data"]) < function["num_pts"]:
+            raise truncated(f"{len(function['data']):,} of {function['num_pts']:,} samples")
+        return function["x"][: function["num_pts"]], function["data"]
+
+    def cut(index: int, start: int, stop: int) -> Array:
+        return load(index)[1][start:stop]
+
+    def rate(index: int, header: dict[str, Any]) -> float | None:
+        seconds = seconds_in(header["abscissa_axis_units_lab"]) or 1
+        if not header["abscissa_spacing"]:
+            return rate_from_stamps(load(index)[0], "time", seconds)
+        return rate_from_step(header["abscissa_inc"] * seconds) if header["abscissa_inc"] > 0 else None
+
+    return [
+        Channel(
+            _name(header, [other["id1"] for other in waveforms.values()]),
+            partial(int, header["num_pts"]),
+            partial(cut, index),
+            sample_rate=rate(index, header),
+            unit=header["ordinate_axis_units_lab"],
+        )
+        for index, header in waveforms.items()
+    ]
+
+
+def _is_waveform(header: dict[str, Any]) -> bool:
+    over_frequency = header["abscissa_spec_data_type"] == _FREQUENCY
+    over_frequency |= "hz" in header["abscissa_axis_units_lab"].casefold()
+    real = header["ord_data_type"] in _REAL
+    return header["func_type"] in (_GENERAL, _TIME_RESPONSE) and real and not over_frequency
+
+
+def _name(header: dict[str, Any], titles: list[str]) -> str:
+    """The title, or where titles repeat, the node and direction that were measured."""
+    if header["id1"] not in ("", "NONE") and titles.count(header["id1"]) == 1:
+        return header["id1"]
+    return f"{header['rsp_ent_name']}:{header['rsp_node']}:{header['rsp_dir']}".removeprefix("NONE:")

@@ -1,0 +1,190 @@
+"""Cutting recordings into the windows that a model learns from, in bounded memory."""
+
+import hashlib
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from edge_gslsf.arrays import Array, Samples
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.entries import Entry
+from edge_gslsf.recordings.reader import Signal, naming
+from edge_gslsf.resampling import check_rate, resample
+from edge_gslsf.units import conversion
+
+WINDOW_SECONDS = 0.1
+# It covers an accelerometer's usual 10 kHz, and every sound card and DAQ can feed it.
+HIGHEST_DEFAULT_RATE = 25_600.0
+SAMPLES_PER_LABEL = 1 << 22  # 164 s at that rate
+HELD_OUT = 0.25
+
+_RUN = 20  # windows in a row, where only part of a recording is taken
+_MARGIN = 256  # samples at the model's rate on each side of a run, in which the resampler settles
+_KEPT_OPEN = 1 << 23  # samples in all; the recordings beyond are opened a second time
+
+
+@dataclass(frozen=True)
+class Source:
+    """A recording that was read. Copies of it share a fingerprint, whatever their name, format or gain."""
+
+    entry: Entry
+    sample_rate: float
+    seconds: float
+    unit: str | None
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Windows that do not overlap, in the order of their recordings and then of time."""
+
+    X: Samples  # (n, window)
+    recording: Array  # each window's index in `sources`
+    sources: Sequence[Source]
+    sample_rate: float
+    unit: str | None
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    @property
+    def y(self) -> Array:
+        return np.array([source.entry.label or "" for source in self.sources])[self.recording]
+
+    @property
+    def condition(self) -> Array:
+        """Each window's operating condition, or an empty string."""
+        return np.array([source.entry.condition or "" for source in self.sources])[self.recording]
+
+    def subset(self, rows: Array) -> Self:
+        return replace(self, X=self.X[rows], recording=self.recording[rows])
+
+    def split(self) -> tuple[Self, Self]:
+        """The windows to train on and those held out, which are the last quarter of each recording.
+
+        Recordings of a single window count as one for each label. A label's only window is never held out.
+        """
+        counts = np.bincount(self.recording)
+        groups = defaultdict(list)
+        for row, index in enumerate(self.recording):
+            groups[index if counts[index] > 1 else self.sources[index].entry.label].append(row)
+        held = np.zeros(len(self), bool)
+        for rows in groups.values():
+            held[rows[max(int(len(rows) * (1 - HELD_OUT)), 1) :]] = True
+        return self.subset(~held), self.subset(held)
+
+
+def load_dataset(
+    entries: Sequence[Entry],
+    sample_rate: float | None = None,
+    window: int | None = None,
+    unit: str | None = None,
+    *,
+    seconds: float = WINDOW_SECONDS,
+    progress: Callable[[float], object] = lambda fraction: None,
+) -> Dataset:
+    """Windows of `window` samples, or else of `seconds`, at one rate and in one unit.
+
+    The defaults are the lowest rate among the recordings, up to 25.6 kHz, and the first unit that one states.
+    A label with more than SAMPLES_PER_LABEL gives runs of windows, spread evenly over its recordings and
+    over time.
+    """
+    sources, kept, held = [], {}, 0
+    for index, entry in enumerate(entries):
+        signal = entry.open()
+        length = signal.n_samples / signal.sample_rate
+        sources.append(Source(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
+        held += signal.n_samples + (1 << 15)  # an open file has a cost of its own
+        if held <= _KEPT_OPEN:
+            kept[index] = signal
+        progress((index + 1) / len(entries) / 2)
+
+    rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(source.sample_rate for source in sources))
+    window = window or max(round(seconds * rate), 1)
+    unit = unit or next((source.unit for source in sources if source.unit), None)
+    available = [_count_windows(source, rate, window, unit) for source in sources]
+    quotas = _share_out(sources, available, max(SAMPLES_PER_LABEL // window, _RUN))
+
+    X, recording, filled = np.empty((sum(quotas), window), np.float32), [], 0
+    for index in np.flatnonzero(quotas):
+        signal = kept.pop(index, None) or entries[index].open()
+        runs = [_cut(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
+        windows = _usable(np.concatenate(runs), signal)
+        X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit)
+        recording += [index] * len(windows)
+        filled += len(windows)
+        progress(0.5 + (index + 1) / len(entries) / 2)
+    return Dataset(X[:filled], np.array(recording), sources, rate, unit)
+
+
+def fingerprint(signal: Signal) -> str:
+    """A hash of where the signal first rises and falls. It is taken past any silence at the start."""
+    block = next((block for block in signal.blocks() if block.min() != block.max()), np.zeros(1))
+    start = block[np.argmax(block != block[0]) :][:4096]
+    return hashlib.sha256(np.packbits(start[1:] > start[:-1]).tobytes()).hexdigest()[:16]
+
+
+def _count_windows(source: Source, rate: float, window: int, unit: str | None) -> int:
+    with naming(source.entry.path):
+        check_rate(source.sample_rate, rate)
+        conversion(source.unit, unit)
+        count = int(source.seconds * rate + 0.25) // window
+        if not count:
+            raise InputError(
+                f"its {source.seconds:.3g} s are less than one window of {window / rate:.3g} s; "
+                "leave it out, or train with a shorter --window"
+            )
+    return count
+
+
+def _share_out(sources: Sequence[Source], available: Sequence[int], budget: int) -> list[int]:
+    """How many windows to take from each recording: within a label, equal shares as far as they reach."""
+    labels = defaultdict(list)
+    for index, source in enumerate(sources):
+        labels[source.entry.label].append(index)
+    quotas = [0] * len(sources)
+    for members in labels.values():
+        # Of a great many recordings, some give a whole run rather than all a scrap.
+        least = sum(min(available[index], _RUN) for index in members)
+        places = np.linspace(0, len(members) - 1, min(len(members), len(members) * budget // least))
+        chosen = sorted((members[round(place)] for place in places), key=available.__getitem__)
+        left = budget
+        for done, index in enumerate(chosen):
+            quotas[index] = min(available[index], max(left // (len(chosen) - done), 1))
+            left -= quotas[index]
+    return quotas
+
+
+def _runs(available: int, quota: int) -> Iterator[tuple[int, int]]:
+    """The first window and the length of each run, from the start of a recording to its end."""
+    n_runs = max(quota // _RUN, 1)
+    for run in range(n_runs):
+        taken, upto = quota * run // n_runs, quota * (run + 1) // n_runs
+        yield taken + (available - quota) * run // max(n_runs - 1, 1), upto - taken
+
+
+def _cut(signal: Signal, rate: float, window: int, first: int, count: int) -> Samples:
+    ratio = signal.sample_rate / rate
+    start = max(int((first * window - _MARGIN) * ratio), 0)
+    samples = signal.read(start, int(((first + count) * window + _MARGIN) * ratio))
+    if not np.isfinite(samples).all():
+        at = start + np.argmin(np.isfinite(samples)) + 1
+        raise InputError(f"{signal.path}: sample {at:,} is NaN or infinite; split the recording at that gap")
+    samples = resample(samples, signal.sample_rate, rate)
+    skip = min(round(first * window - start / ratio), len(samples) - count * window)
+    return samples[skip : skip + count * window].reshape(count, window)
+
+
+def _usable(windows: Samples, signal: Signal) -> Samples:
+    """Without the flat windows: a dead sensor must not be learnt as a state of the machine."""
+    spans = np.ptp(windows, axis=1)
+    live = spans > 1e-5 * spans.max()
+    if not live.any():
+        raise InputError(f"{signal.path}: channel '{signal.name}' is flat; check the sensor and --channel")
+    if not live.all():
+        warnings.warn(f"{signal.path}: {np.sum(~live)} flat windows are left out", stacklevel=1)
+    return windows[live]

@@ -1,0 +1,59 @@
+"""Units of vibration: one spelling for each, and conversion between them."""
+
+import re
+
+from edge_gslsf.errors import InputError
+
+STANDARD_GRAVITY = 9.80665
+
+# Each unit's quantity, and its size in SI units.
+_SIZES = {
+    "g": ("acceleration", STANDARD_GRAVITY),
+    "mg": ("acceleration", STANDARD_GRAVITY / 1000),
+    "m/s²": ("acceleration", 1.0),
+    "mm/s²": ("acceleration", 0.001),
+    "in/s²": ("acceleration", 0.0254),
+    "m/s": ("velocity", 1.0),
+    "mm/s": ("velocity", 0.001),
+    "in/s": ("velocity", 0.0254),
+    "V": ("voltage", 1.0),
+    "mV": ("voltage", 0.001),
+    "Pa": ("pressure", 1.0),
+}
+_SPELLINGS = {unit.casefold(): unit for unit in _SIZES} | {
+    "g's": "g",
+    "gs": "g",
+    "gn": "g",
+    "ips": "in/s",
+    "volt": "V",
+    "volts": "V",
+}
+
+
+def standard_unit(text: str | None) -> str | None:
+    """Our spelling of a unit (`m/s^2` is `m/s²`); one that we do not know stays as it is."""
+    text = (text or "").strip()
+    if text.casefold() in ("", "none", "-"):
+        return None
+    key = re.sub(r"\s", "", text.casefold()).replace("sec", "s")
+    # U+FFFD stands where a file in a Windows code page had the superscript.
+    key = re.sub(r"(/s(\^?2|\*\*2|/s|\ufffd)|[.*·]?s(\^?-2|⁻²))$", "/s²", key)
+    return _SPELLINGS.get(key, text)
+
+
+def quantity(unit: str | None) -> str | None:
+    """What a unit measures, such as "acceleration", or None if we do not know it."""
+    return _SIZES.get(standard_unit(unit) or "", (None,))[0]
+
+
+def conversion(source: str | None, target: str | None) -> float:
+    """The factor that turns values in `source` into values in `target`; 1 unless both are known."""
+    have, want = (_SIZES.get(standard_unit(unit) or "") for unit in (source, target))
+    if have is None or want is None:
+        return 1.0
+    if have[0] != want[0]:
+        raise InputError(
+            f"the signal is {have[0]} in {source}, but {want[0]} in {target} is needed; "
+            "use one kind of sensor and calibration throughout"
+        )
+    return have[1] / want[1]
