@@ -1,0 +1,88 @@
+"""The `[mqtt]` table of the configuration, and which names may stand in a topic."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from edge_gslsf.errors import InputError
+
+LONGEST_NAME = 100
+PLAIN_PORT, TLS_PORT = 1883, 8883
+
+
+def check_name(what: str, name: str) -> None:
+    """Refuse a name that would not be exactly one level of a topic."""
+    if not 0 < len(name) <= LONGEST_NAME or name != name.strip() or not _is_literal(name) or "/" in name:
+        raise InputError(
+            f"the {what} {name[:LONGEST_NAME]!r} would break an MQTT topic; use 1 to {LONGEST_NAME} "
+            "printable characters without / + # and with no space at either end"
+        )
+
+
+def check_topic(what: str, topic: str) -> None:
+    """Refuse anything but the name of one topic."""
+    if not 0 < len(topic) <= 10 * LONGEST_NAME or not _is_literal(topic):
+        raise InputError(
+            f"the {what} {topic[:LONGEST_NAME]!r} is not one MQTT topic; "
+            f"use 1 to {10 * LONGEST_NAME} printable characters without + or #"
+        )
+
+
+def _is_literal(text: str) -> bool:
+    return text.isprintable() and not {"+", "#"} & set(text)
+
+
+class Sparkplug(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    group: str
+    primary_host: str | None = None
+
+    def __post_init__(self) -> None:
+        check_name("Sparkplug group", self.group)
+        if self.primary_host is not None:
+            check_name("primary host", self.primary_host)
+
+
+class Mqtt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=1, le=65535)] | None = None
+    protocol: Literal["auto", "5", "3.1.1"] = "auto"
+    client_id: str | None = None
+    keepalive: Annotated[int, Meta(ge=1, le=3600)] = 20
+    username: str | None = None
+    password_file: Path | None = None
+    password_env: str | None = None
+    tls: bool | None = None
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    echo: bool = True
+    json: bool = True
+    sparkplug: Sparkplug | None = None
+
+    def __post_init__(self) -> None:
+        # No message repeats the host or the variable: either may hold a password put there by mistake.
+        if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[\da-fA-F]*:[\da-fA-F]*:[\w:.%]+", self.host):
+            raise InputError("host must be a bare name or address; port, tls and username are separate keys")
+        if self.password_file and self.password_env:
+            raise InputError("password_file and password_env are both set; keep one")
+        if (self.password_file or self.password_env) and not self.username:
+            raise InputError("a password needs a username; add one")
+        if self.key_file and not self.cert_file:
+            raise InputError("key_file needs its certificate; add cert_file")
+        if self.tls is False and (self.ca_file or self.cert_file):
+            raise InputError("certificates are set but tls is false; remove one or the other")
+        if not self.json and not self.sparkplug:
+            raise InputError("with json = false nothing would be published; add [mqtt.sparkplug]")
+        if self.client_id is not None:
+            check_name("client_id", self.client_id)
+
+    @property
+    def encrypted(self) -> bool:
+        implied = bool(self.ca_file or self.cert_file) or self.port == TLS_PORT
+        return implied if self.tls is None else self.tls
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return self.host, self.port or (TLS_PORT if self.encrypted else PLAIN_PORT)

@@ -1,0 +1,47 @@
+"""The JSON output: one message type a topic, under `edge-gslsf/<node>/`."""
+
+from msgspec import json
+from msgspec.structs import replace
+
+from edge_gslsf.publish.link import Link, Will
+from edge_gslsf.publish.messages import Alert, Metrics, Offline, State, Status, now
+from edge_gslsf.publish.output import Node, Output
+
+_OFFLINE = json.encode(Offline())
+
+
+def topic(node: str, *levels: str) -> str:
+    return "/".join(("edge-gslsf", node, *levels))
+
+
+class JsonOutput(Output):
+    name = "JSON"
+
+    def __init__(self, node: Node) -> None:
+        self._status_topic = topic(node.name, "status")
+        super().__init__(node, node.client_id, Will(self._status_topic, lambda: _OFFLINE, retain=True))
+
+    def needs_echo(self, link: Link) -> bool:
+        return self.node.settings.echo and link.version != "5"
+
+    def greet(self, link: Link) -> None:
+        with self.listening_for_echo(link, self._status_topic):
+            self.tell_status(link)
+
+    def send_alert(self, link: Link, alert: Alert, *, echoed: bool) -> None:
+        publish = link.publish_echoed if echoed else link.publish
+        publish(topic(self.node.name, alert.point, "alert"), json.encode(alert))
+
+    def send_state(self, link: Link, state: State) -> None:
+        link.publish(topic(self.node.name, state.point, "state"), json.encode(state), retain=True)
+
+    def send_metrics(self, link: Link, metrics: Metrics) -> None:
+        link.publish(topic(self.node.name, metrics.point, "metrics"), json.encode(metrics))
+
+    def send_status(self, link: Link, status: Status) -> None:
+        link.publish(self._status_topic, json.encode(replace(status, time=now())), retain=True)
+
+    def part(self, link: Link) -> None:
+        with self.reporting_denial("status"):
+            link.publish(self._status_topic, _OFFLINE, retain=True)
+        link.close()
