@@ -92,7 +92,7 @@ class Simulator:
         spectrum = np.fft.rfft(white[0] * ROLLING_NOISE, self._size) * self._rolling_path
         if self._fault:
             spectrum += np.fft.rfft(self._strikes(start)) * self._strike_path
-        signal = np.fft.irfft(spectrum)
+        signal: Array = np.fft.irfft(spectrum)
         signal[: len(self._ringing)] += self._ringing
         signal, self._ringing = np.split(signal, [self._hop])
 

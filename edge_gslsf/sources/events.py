@@ -1,13 +1,16 @@
 """What a source reports."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 from edge_gslsf.arrays import Samples
 
+TICK = 0.2  # seconds
+
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive frames. Column `i` of `samples`, like item `i` of each tuple, is the i-th channel asked for."""
+    """Consecutive frames. `samples` has a column, and each tuple an item, for each channel asked for."""
 
     samples: Samples
     sample_rate: float  # as the device chose it; it may differ after an outage
@@ -36,6 +39,9 @@ class Ended:
 
 
 Event = Block | Outage | Ended
+
+Stream = Generator[Block | None, None, None]
+"""An open source. While it waits it yields None every `TICK`, so that it can be watched and stopped."""
 
 
 class SourceError(Exception):

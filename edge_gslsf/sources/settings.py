@@ -16,48 +16,53 @@ Rate = Annotated[float, Meta(ge=100, le=1_000_000)]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Speed = Annotated[float, Meta(ge=0, le=1e6)]
 ChannelCount = Annotated[int, Meta(ge=1, le=MAX_CHANNELS)]
-MillivoltsPerG = Annotated[float, Meta(ge=0.01, le=100_000)]
+Factor = Annotated[float, Meta(ge=0.001, le=100_000)]
+Calibration = Factor | tuple[Factor, ...] | None
+"""One value for every channel, or one for each from the first."""
 
 
-class _Source(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True, kw_only=True):
+class _Source(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True):
     pass
 
 
-class SoundCard(_Source, tag="soundcard"):
+class SoundCard(_Source, tag="soundcard", frozen=True):
     device: Text
-    rate: Rate | None = None  # the device's own, unless given
+    rate: Rate | None = None
+    channels: ChannelCount | None = None
+    full_scale_g: Calibration = None
 
 
-class _Daq(_Source, kw_only=True):
-    rate: Rate = 25_600
+class _Daq(_Source, frozen=True, kw_only=True):
+    rate: Rate = 25_600.0
     iepe: bool = False  # its current can harm a sensor that is not made for it
-    sensitivity: MillivoltsPerG | tuple[MillivoltsPerG, ...] | None = None  # one for all, or one a channel
+    sensitivity: Calibration = None  # mV/g
 
 
-class Mcc172(_Daq, tag="mcc172"):
+class Mcc172(_Daq, tag="mcc172", frozen=True):
     address: Annotated[int, Meta(ge=0, le=7)] = 0
 
 
-class NiDaq(_Daq, tag="nidaqmx"):
+class NiDaq(_Daq, tag="nidaqmx", frozen=True):
     device: Text
 
 
-class Pipe(_Source, tag="pipe"):
+class Pipe(_Source, tag="pipe", frozen=True):
     rate: Rate
     format: Literal["s16le", "s24le", "s32le", "f32le", "f64le"]
     channels: ChannelCount
     path: Text = "-"  # a FIFO, or standard input
+    full_scale_g: Calibration = None
 
 
-class File(_Source, tag="file"):
+class File(_Source, tag="file", frozen=True):
     path: Text
     rate: Rate | None = None  # for a file that states none
     speed: Speed = 1.0  # times real time; 0 is as fast as possible
 
 
-class Simulated(_Source, tag="simulator"):
-    rate: Rate = 48_000
-    rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797
+class Simulated(_Source, tag="simulator", frozen=True):
+    rate: Rate = 48_000.0
+    rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797.0
     bearing: Text = "6205"
     fault: Site | None = None
     severity: Annotated[float, Meta(ge=0, le=100)] = 1.0
