@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edge_gslsf.errors import InputError
@@ -51,7 +51,8 @@ def labelled_entries(data: Path, rate: float | None = None, channel: str | None 
     for entry in entries:
         if entry.label is None:
             raise InputError(f"{data}: {entry.path.name} has no label; fill in the manifest's label column")
-    return entries
+    spellings: dict[str, str | None] = {}  # labels that differ only in letter case are one
+    return [replace(e, label=spellings.setdefault(str(e.label).casefold(), e.label)) for e in entries]
 
 
 def find_entries(paths: Iterable[Path], rate: float | None = None, channel: str | None = None) -> list[Entry]:

@@ -28,6 +28,10 @@ _USUAL = np.unique(
 )
 
 
+class UnevenError(InputError):
+    """Time stamps that wander, with no single gap to blame."""
+
+
 def words(name: str) -> str:
     """`SampleRate_Hz` as `sample rate hz`."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("[µμ\ufffd]", "u", name))
@@ -114,7 +118,9 @@ def _check_even(steps: Array, stray: float, name: str) -> None:
         if np.count_nonzero(nearby > moves[index] / 1.6) < 4:
             raise gap(name, moved[index] + 1)
     if stray > max(2 * moves.max(), 0 if len(long) else 0.01 * moves.sum()):
-        raise InputError(f"'{name}' has gaps or an uneven pace; export the recording at one fixed rate")
+        raise UnevenError(
+            f"'{name}' has gaps or an uneven pace; if only the stamps are at fault, give --rate"
+        )
 
 
 def _usual_rate(rate: float, tolerance: float) -> float:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_gslsf.arrays import Array, Samples
+from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
 from edge_gslsf.recordings.channel import MAX_CHANNELS, Channel, check_size
@@ -18,7 +18,7 @@ from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles
 from edge_gslsf.units import standard_unit
 
 BLOCK = 1 << 16
-LOWEST_RATE, HIGHEST_RATE = 1, 1e8
+LOWEST_RATE, HIGHEST_RATE = 1, 1e10
 
 # Each format's module, by the file's first bytes. All else is taken for text.
 _SIGNATURES = {
@@ -69,44 +69,48 @@ class Recording:
         `rate` serves where the file states none.
         """
         with naming(self.path):
-            chosen = self._choose(channel)
-            n_samples = chosen.size()
-            if not n_samples:
-                raise InputError(f"channel '{chosen.name}' is empty; record it again")
-            stated = self.sample_rate(chosen)
-            sample_rate = rate if stated is None else stated
+            chosen = self.choose(channel)
+            sample_rate = self.sample_rate(chosen, rate)
             if sample_rate is None:
                 raise InputError(
                     f"the file states no sample rate (it holds {self._contents()}); "
                     "give --rate HZ, or `rate` in the manifest or configuration"
                 )
-            for value in (sample_rate, rate):
-                if value is not None and not LOWEST_RATE <= value <= HIGHEST_RATE:
-                    raise InputError(f"{value:g} Hz is no sample rate; give one from 1 Hz to 100 MHz")
-        if rate and abs(rate / sample_rate - 1) > 0.001:
-            message = f"{self.path} states {sample_rate:g} Hz, which is used instead of the {rate:g} Hz given"
-            warnings.warn(message, stacklevel=1)
-        return Signal(
-            self.path, chosen.name, float(sample_rate), chosen.unit, chosen.full_scale, n_samples, chosen
-        )
+        size = chosen.size()
+        return Signal(self.path, chosen.name, sample_rate, chosen.unit, chosen.full_scale, size, chosen)
 
-    def sample_rate(self, channel: Channel) -> float | None:
-        """The rate that the file gives a channel. Its clock or counter, if it has one, must show no gap."""
-        size, measured = channel.size(), None
-        clocks = [other for other in self.channels if other.role in (TIME, COUNTER)]
-        clocks = [clock for clock in clocks if clock.group == channel.group] or clocks
-        # Where each signal has a time column of its own, that stands just before it.
-        before = self.channels[: self.channels.index(channel)]
-        clocks = [clock for clock in reversed(before) if clock in clocks] + clocks
-        for clock in clocks:
-            if measured is None and size > 1 and clock.size() == size:
-                check_size(8 * size, f"'{clock.name}'")
-                measured = _read_clock(clock, clock.cut(0, size))
-        # Stamps win over a nominal rate, or a rounded step, that they contradict.
+    def sample_rate(self, channel: Channel, given: float | None) -> float | None:
+        """The rate that the file states, or else the one given. A clock or counter must show no gap."""
+        if not channel.size():
+            raise InputError(f"channel '{channel.name}' is empty; record it again")
         stated = channel.sample_rate
-        return stated if not measured or (stated and abs(stated / measured - 1) < 0.005) else measured
+        try:
+            measured = next(filter(None, map(_read_clock, self._clocks(channel))), None)
+        except rates.UnevenError as error:
+            if given is None:
+                raise
+            stated, measured = given, None
+            warnings.warn(f"{self.path}: {error.args[0].partition(';')[0]}", stacklevel=1)
+        # Stamps win over a nominal rate, or a rounded step, that they contradict.
+        if measured and not (stated and abs(stated / measured - 1) < 0.005):
+            stated = measured
+        for rate in (stated, given):
+            if rate is not None and not LOWEST_RATE <= rate <= HIGHEST_RATE:
+                raise InputError(f"{rate:g} Hz is no sample rate; it must be from 1 Hz to 10 GHz")
+        if stated and given and abs(given / stated - 1) > 0.001:
+            message = f"{self.path} states {stated:g} Hz, which is used instead of the {given:g} Hz given"
+            warnings.warn(message, stacklevel=1)
+        return stated or (given and float(given))
 
-    def _choose(self, wanted: str | int | None) -> Channel:
+    def _clocks(self, channel: Channel) -> list[Channel]:
+        # Where each signal has a time column of its own, that stands just before it.
+        place = self.channels.index(channel)
+        others = [*reversed(self.channels[:place]), *self.channels[place:]]
+        clocks = [other for other in others if other.role in (TIME, COUNTER)]
+        clocks = [clock for clock in clocks if clock.group == channel.group] or clocks
+        return [clock for clock in clocks if clock.size() == channel.size() > 1]
+
+    def choose(self, wanted: str | int | None) -> Channel:
         matches = [channel for channel in self.channels if channel.role is None]
         problem = "several channels could be the vibration" if matches else "no channel is vibration"
         if wanted is not None:
@@ -191,8 +195,10 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the file is damaged or truncated ({cause}); export it again") from error
 
 
-def _read_clock(clock: Channel, stamps: Array) -> float | None:
+def _read_clock(clock: Channel) -> float | None:
     """The rate that a time column shows, if its unit is beyond doubt."""
+    check_size(8 * clock.size(), f"'{clock.name}'")
+    stamps = clock.cut(0, clock.size())
     seconds = rates.seconds_in(f"{clock.name.rpartition('.')[2]} {clock.unit or ''}")
     if clock.role == COUNTER:
         # A counter may wrap round to where it begins.

@@ -12,7 +12,7 @@ from edge_gslsf.units import quantity
 
 TIME, COUNTER, CLOCK, TACHOMETER = "time", "counter", "clock field", "tachometer"
 
-_TIME = re.compile(r"\b(t|time\w*|date\w*|elapsed|zeit\w*|temps|tiempo|tempo)\b|时间")
+_TIME = re.compile(r"\b(t|time\w*|date\w*|elapsed|zeit\w*|temps|tiempo|tempo|x value|x axis)\b|时间")
 _FREQUENCY = re.compile(r"\b(freq\w*|fréq\w*|k?hz|cpm|orders?)\b|^f$")
 _VIBRATION = re.compile(r"\b(vib|acc)")
 _BY_NAME = {
@@ -53,7 +53,7 @@ def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
     names_time = not measures_motion and (_TIME.search(label) or seconds_in(label))
     if names_time and not falls and (rises or not alone):
         return TIME if rises else CLOCK
-    if rises > max(20 * falls, 2) and not measures_motion:
+    if rises > max(20 * falls, 6) and not measures_motion:
         if _FREQUENCY.search(label) and not names_time:
             return "frequency"
         return COUNTER if np.median(steps) == 1 and not names_time else TIME

@@ -1,0 +1,85 @@
+"""`edge-gslsf inspect`: what a recording or a model holds."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from edge_gslsf.cli.options import AsJson, Channel, Rate
+from edge_gslsf.cli.output import print_table
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording or a model.")],
+    rate: Rate = None,
+    channel: Channel = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a recording's rate and channels, or a model's classes and origin."""
+    from edge_gslsf.recordings.reader import format_of, naming, open_recording
+    from edge_gslsf.recordings.summary import summarise
+
+    with naming(file):
+        is_model = format_of(file) == "model"
+    facts = _model_facts(file) if is_model else summarise(open_recording(file), rate, channel)
+    for problem in dict.fromkeys(row["problem"] for row in facts.get("channels", []) if row["problem"]):
+        warnings.warn(problem, stacklevel=1)
+    if as_json:
+        print(json.dumps(facts))
+    else:
+        (_print_model if is_model else _print_recording)(facts)
+
+
+def _model_facts(path: Path) -> dict[str, Any]:
+    from edge_gslsf.model import load
+
+    model = load(path)
+    return {
+        "sample_rate": float(model.sample_rate),
+        "window": model.window,
+        "unit": model.unit,
+        "classes": model.classes.tolist(),
+        "sha256": model.digest,
+        "settings": model.settings,
+        "provenance": model.provenance,
+    }
+
+
+def _print_model(facts: dict[str, Any]) -> None:
+    origin = {
+        name: len(value) if name == "recordings" else value for name, value in facts["provenance"].items()
+    }
+    rows = {
+        "classes": ", ".join(map(str, facts["classes"])),
+        "sample rate": f"{facts['sample_rate']:g} Hz",
+        "window": f"{facts['window']} samples, {facts['window'] / facts['sample_rate']:.3g} s",
+        "unit": facts["unit"] or "not stated",
+        **facts["settings"],
+        **origin,
+        "sha256": facts["sha256"],
+    }
+    print_table([], rows.items())
+
+
+def _print_recording(facts: dict[str, Any]) -> None:
+    rows = [
+        [column["number"], column["name"], *[None] * 5, column["role"]] for column in facts["other_columns"]
+    ]
+    for row in facts["channels"]:
+        rate, samples, rms = row["sample_rate"], row["samples"], row["rms"]
+        rows.append(
+            [
+                row["number"],
+                row["name"],
+                f"{rate:g}" if rate else "not stated",
+                samples and f"{samples:,}",
+                f"{samples / rate:.4g}" if samples and rate else None,
+                row["unit"],
+                None if rms is None else f"{rms:.6g}",
+                "flawed" if row["problem"] else None,
+            ]
+        )
+    header = ["channel", "name", "rate (Hz)", "samples", "seconds", "unit", "rms", "note"]
+    print_table(header, sorted(rows, key=lambda row: row[0]))
