@@ -1,0 +1,1 @@
+"""The daemon: configuration, and the wiring of sources, monitors and outputs."""

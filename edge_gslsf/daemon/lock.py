@@ -1,0 +1,29 @@
+"""One daemon a state folder."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edge_gslsf.errors import InputError
+
+
+@contextmanager
+def owning(state_dir: Path) -> Iterator[None]:
+    """Hold the folder, creating it if need be.
+
+    The lock is the kernel's, on the folder itself: it needs no disk space and ends with the process.
+    """
+    state_dir.mkdir(parents=True, exist_ok=True)
+    folder = os.open(state_dir, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"another daemon is running on {state_dir}; stop it, or give this one its own state_dir"
+            ) from None
+        yield
+    finally:
+        os.close(folder)

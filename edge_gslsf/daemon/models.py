@@ -1,0 +1,69 @@
+"""Each point's model, and a copy of the last one that worked, for the day that its file is bad."""
+
+import logging
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from edge_gslsf.daemon.config import Config
+from edge_gslsf.errors import InputError
+from edge_gslsf.model import Model, load
+from edge_gslsf.publish.problems import Problems
+
+log = logging.getLogger(__name__)
+
+
+def ready_model(path: Path) -> Model:
+    """A model with its kernels compiled, so that its first verdict does not stall a source."""
+    try:
+        model = load(path)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path, or train a model") from None
+    model.classify(model.transform(np.ones((1, model.window), np.float32)))
+    return model
+
+
+def load_models(config: Config) -> dict[str, Model | InputError]:
+    """For each point that names a model, that model or what is wrong with it."""
+
+    @cache
+    def attempt(path: Path) -> Model | InputError:
+        try:
+            return ready_model(path)
+        except InputError as error:
+            return error
+
+    return {name: attempt(point.model) for name, point in config.points.items() if point.model}
+
+
+class LastGoodModel:
+    def __init__(self, state_dir: Path, point: str, problems: Problems) -> None:
+        self._path = state_dir / "models" / f"{point}.npz"
+        self._point, self._problems = point, problems
+
+    def keep(self, model: Model) -> None:
+        with suppress(InputError, OSError):
+            if load(self._path).digest == model.digest:
+                return
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            model.save(self._path)
+        except OSError as error:
+            log.warning("cannot keep a copy of the model in %s: %s", self._path, error.strerror)
+
+    def instead_of(self, error: InputError) -> Model:
+        """The copy, or else `error` is raised."""
+        try:
+            model = ready_model(self._path)
+        except InputError:
+            raise error from None
+        self.report(error)
+        return model
+
+    def report(self, error: InputError) -> None:
+        self._problems.report(str(self._path), f"{self._point} keeps its previous model: {error}")
+
+    def resolve(self) -> None:
+        self._problems.resolve(str(self._path))
