@@ -1,0 +1,230 @@
+"""How a model does on labelled recordings, and how far that figure can be trusted."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf.labels import is_healthy
+from edge_gslsf.model import Model
+from edge_gslsf.study.scores import balanced_accuracy, calibration_error, with_noise
+from edge_gslsf.training.dataset import Dataset
+
+SNRS_DB = 20, 10, 5, 0, -4
+GAINS = 0.5, 2.0
+THRESHOLDS = 0.5, 0.9, 0.99
+MAX_REFITS = 12
+
+
+class ClassScore(Struct):
+    label: str
+    windows: int
+    recall: float | None  # None without test windows, or for a label that the model lacks
+    precision: float | None
+    mistaken_for: str | None
+
+
+class PartScore(Struct):
+    """A condition or a recording."""
+
+    name: str
+    windows: int
+    accuracy: float | None  # balanced, over the labels that the model has
+    in_training: bool | None
+
+
+class ThresholdScore(Struct):
+    confidence: float
+    kept: float
+    accuracy: float | None
+
+
+class Evaluation(Struct):
+    """Shares from 0 to 1. Labels that the model lacks count only in `classes` and `confusion`."""
+
+    windows: int
+    balanced_accuracy: float
+    accuracy: float
+    calibration_error: float
+    missed_faults: float | None  # faulty windows named healthy
+    false_alarms: float | None  # healthy windows named faulty
+    classes: list[ClassScore]
+    confusion: list[list[int]]  # true by named, in the order of `classes`
+    thresholds: list[ThresholdScore]
+    noise: dict[int, float]  # balanced accuracy by signal-to-noise ratio in dB
+    gain: dict[float, float]
+    conditions: list[PartScore]
+    recordings: list[PartScore]
+    caveats: list[str]
+
+
+def evaluate_model(model: Model, test: Dataset) -> Evaluation:
+    classes = model.classes.astype(str)
+    if len(classes) < 2:
+        raise InputError("a model of one class cannot be wrong, so it has no score; try it with `diagnose`")
+    truth = _in_model_terms(test.y, classes)
+    known = np.isin(truth, classes)
+    if not known.any():
+        raise InputError(
+            f"none of the labels ({', '.join(np.unique(truth))}) is a class of the model "
+            f"({', '.join(classes)}); rename the labels to match"
+        )
+    probabilities = model.predict_proba(test.X)
+    named = classes[probabilities.argmax(axis=1)]
+    confidence, right = probabilities.max(axis=1)[known], (named == truth)[known]
+    labels = [*classes.tolist(), *np.unique(truth[~known]).tolist()]
+    confusion = np.array([[np.sum(named[truth == true] == name) for name in labels] for true in labels])
+    healthy = [label for label in labels if is_healthy(label)]
+    is_sound, named_sound = np.isin(truth, healthy)[known], np.isin(named, healthy)[known]
+
+    def score_part(name: str, rows: Array, in_training: bool | None) -> PartScore:
+        return PartScore(name, int(rows.sum()), _balanced(truth[rows], named[rows], classes), in_training)
+
+    def score_altered(windows: Array) -> float:
+        return balanced_accuracy(truth[known], model.predict(windows).astype(str)[known])
+
+    def trained_on(key: str, value: str) -> bool | None:
+        listed = model.provenance.get("recordings")
+        return any(recording.get(key) == value for recording in listed) if listed else None
+
+    conditions = test.condition
+    folder = os.path.commonpath([source.entry.path.absolute().parent for source in test.sources])
+    recordings = [
+        score_part(
+            os.path.relpath(source.entry.path, folder), rows, trained_on("fingerprint", source.fingerprint)
+        )
+        for index, source in enumerate(test.sources)
+        if (rows := test.recording == index).any()
+    ]
+    rng, bias = np.random.default_rng(0), test.X.mean(axis=1, keepdims=True)
+    return Evaluation(
+        windows=len(right),
+        balanced_accuracy=balanced_accuracy(truth[known], named[known]),
+        accuracy=float(right.mean()),
+        calibration_error=calibration_error(confidence, right),
+        missed_faults=_share(named_sound[~is_sound]) if any(map(is_healthy, classes)) else None,
+        false_alarms=_share(~named_sound[is_sound]),
+        classes=[_score_class(labels, confusion, index, len(classes)) for index in range(len(labels))],
+        confusion=confusion.tolist(),
+        thresholds=[
+            ThresholdScore(least, float(np.mean(confidence >= least)), _share(right[confidence >= least]))
+            for least in THRESHOLDS
+        ],
+        # A sensor's bias is not signal, and must not set the noise's level.
+        noise={snr: score_altered(bias + with_noise(test.X - bias, snr, rng)) for snr in SNRS_DB},
+        gain={gain: score_altered(gain * test.X) for gain in GAINS},
+        conditions=[
+            score_part(name, conditions == name, trained_on("condition", name))
+            for name in dict.fromkeys(conditions.tolist())
+            if name
+        ],
+        recordings=recordings,
+        caveats=[_overlap(recordings), *_coverage(classes, truth)],
+    )
+
+
+def _in_model_terms(labels: Array, classes: Array) -> Array:
+    """Each label as the model spells it, whatever its letter case or its word for healthy."""
+
+    def meaning(label: str) -> str:
+        return "normal" if is_healthy(label) else label.casefold()
+
+    spelling = {meaning(name): name for name in classes}
+    return np.array([label if label in classes else spelling.get(meaning(label), label) for label in labels])
+
+
+def _share(flags: Array) -> float | None:
+    return float(flags.mean()) if len(flags) else None
+
+
+def _balanced(truth: Array, named: Array, classes: Array) -> float | None:
+    known = np.isin(truth, classes)
+    return balanced_accuracy(truth[known], named[known]) if known.any() else None
+
+
+def _score_class(labels: Sequence[str], confusion: Array, index: int, n_known: int) -> ClassScore:
+    row, column = confusion[index], confusion[:n_known, index]
+    mistakes = row * (np.arange(len(row)) != index)
+    return ClassScore(
+        label=labels[index],
+        windows=int(row.sum()),
+        recall=float(row[index] / row.sum()) if index < n_known and row.any() else None,
+        precision=float(row[index] / column.sum()) if column.any() else None,
+        mistaken_for=labels[mistakes.argmax()] if mistakes.any() else None,
+    )
+
+
+_NEW_BEARINGS = "expect a lower figure on a bearing that the model has not seen."
+
+
+def _overlap(recordings: Sequence[PartScore]) -> str:
+    if shared := sum(bool(recording.in_training) for recording in recordings):
+        return (
+            f"{shared} of the {len(recordings)} test recordings were used in training, so the test shares "
+            "recordings and bearings with training and flatters the model. Test on new recordings."
+        )
+    if recordings[0].in_training is None:
+        return (
+            "The model does not list its training recordings, so the test may share recordings or bearings "
+            f"with training. If it does, {_NEW_BEARINGS}"
+        )
+    return (
+        "No test recording is a copy of a training one, but files do not tell which physical bearing they "
+        f"came from. If the test shares bearings with training, {_NEW_BEARINGS}"
+    )
+
+
+def _coverage(classes: Array, truth: Array) -> list[str]:
+    caveats = []
+    if untested := np.setdiff1d(classes, truth).tolist():
+        caveats.append(f"The test has no windows of {', '.join(untested)}.")
+    if foreign := np.setdiff1d(truth, classes).tolist():
+        caveats.append(
+            f"The model has no class for {', '.join(foreign)}; the scores leave those windows out."
+        )
+    return caveats
+
+
+def write_report(
+    path: Path, model: Model, test: Dataset, evaluation: Evaluation | None, *, refitted: bool = False
+) -> None:
+    from edge_gslsf.reports import charts
+    from edge_gslsf.reports.page import write_page
+
+    write_page(
+        path, "evaluation.html", model=model, test=test, it=evaluation, refitted=refitted, charts=charts
+    )
+
+
+def report_training(
+    path: Path, model: Model, training: Dataset, held_out: Dataset, refit: Callable[[Array, Array], Model]
+) -> None:
+    """Report on a model fitted to `training` alone. `refit(X, y)` fits one for each condition left out."""
+    if len(model.classes) < 2 or not len(held_out):
+        write_report(path, model, training, None, refitted=True)
+        return
+    evaluation = evaluate_model(model, held_out)
+    shared = set(held_out.recording) & set(training.recording)
+    for score, index in zip(evaluation.recordings, np.unique(held_out.recording), strict=True):
+        score.in_training = index in shared
+    evaluation.caveats[0] = (
+        "The test windows come later than the training windows and do not overlap them, but the test shares "
+        f"{'recordings and bearings' if shared else 'bearings'} with training: {_NEW_BEARINGS}"
+    )
+    names = [name for name in dict.fromkeys(training.condition.tolist()) if name]
+    if len(names) > MAX_REFITS:
+        evaluation.caveats.append(f"Only the first {MAX_REFITS} of {len(names)} conditions were held out.")
+    evaluation.conditions = []
+    for name in names[:MAX_REFITS]:
+        rest = training.subset(training.condition != name)
+        if len(set(rest.y)) > 1:
+            parts = [part.subset(part.condition == name) for part in (training, held_out)]
+            X, y = np.concatenate([part.X for part in parts]), np.concatenate([part.y for part in parts])
+            other = refit(rest.X, rest.y)
+            accuracy = _balanced(y, other.predict(X), other.classes)
+            evaluation.conditions.append(PartScore(name, len(y), accuracy, in_training=False))
+    write_report(path, model, held_out, evaluation, refitted=True)
