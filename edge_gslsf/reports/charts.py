@@ -6,6 +6,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from scipy.signal import welch
 from sklearn.manifold import TSNE
 
 from edge_gslsf.arrays import Array
@@ -39,9 +40,12 @@ def _legend(figure: Figure, artists: Sequence[Artist], names: Sequence[object]) 
     )
 
 
-@chart("The frequency response of each learnt filter", height=3.9)
-def filter_spectra(figure: Figure, filters: Array, sample_rate: float) -> None:
-    gains = np.abs(np.fft.rfft(filters, max(512, filters.shape[1])))
+@chart("The spectrum of each learnt filter's output", height=3.9)
+def filter_spectra(figure: Figure, filters: Array, windows: Array, sample_rate: float) -> None:
+    # A bare response shows little but the whitening, which lifts whatever band the signal lacks.
+    size, some = max(512, filters.shape[1]), windows[:: 1 + len(windows) // MAP_POINTS]
+    _, power = welch(some, nperseg=min(size, some.shape[1]), nfft=size)
+    gains = np.abs(np.fft.rfft(filters, size)) * np.sqrt(power.mean(axis=0))
     gains = gains[np.argsort(gains.argmax(axis=1))]
     decibels = 20 * np.log10(gains / gains.max(axis=1, keepdims=True) + 1e-6)
     axes = figure.subplots()

@@ -44,7 +44,7 @@ class ThresholdScore(Struct):
 
 
 class Evaluation(Struct):
-    """Shares from 0 to 1. Labels that the model lacks count only in `classes` and `confusion`."""
+    """Shares from 0 to 1. Accuracies and calibration leave out the labels that the model lacks."""
 
     windows: int
     balanced_accuracy: float
@@ -79,7 +79,7 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
     labels = [*classes.tolist(), *np.unique(truth[~known]).tolist()]
     confusion = np.array([[np.sum(named[truth == true] == name) for name in labels] for true in labels])
     healthy = [label for label in labels if is_healthy(label)]
-    is_sound, named_sound = np.isin(truth, healthy)[known], np.isin(named, healthy)[known]
+    is_sound, named_sound = np.isin(truth, healthy), np.isin(named, healthy)
 
     def score_part(name: str, rows: Array, in_training: bool | None) -> PartScore:
         return PartScore(name, int(rows.sum()), _balanced(truth[rows], named[rows], classes), in_training)
@@ -87,15 +87,14 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
     def score_altered(windows: Array) -> float:
         return balanced_accuracy(truth[known], model.predict(windows).astype(str)[known])
 
-    def trained_on(key: str, value: str) -> bool | None:
-        listed = model.provenance.get("recordings")
-        return any(recording.get(key) == value for recording in listed) if listed else None
-
-    conditions = test.condition
+    conditions, listed = test.condition, model.provenance.get("recordings", [])
+    fingerprints = {recording["fingerprint"] for recording in listed}
     folder = os.path.commonpath([source.entry.path.absolute().parent for source in test.sources])
     recordings = [
         score_part(
-            os.path.relpath(source.entry.path, folder), rows, trained_on("fingerprint", source.fingerprint)
+            os.path.relpath(source.entry.path, folder),
+            rows,
+            source.fingerprint in fingerprints if listed else None,
         )
         for index, source in enumerate(test.sources)
         if (rows := test.recording == index).any()
@@ -118,7 +117,7 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
         noise={snr: score_altered(bias + with_noise(test.X - bias, snr, rng)) for snr in SNRS_DB},
         gain={gain: score_altered(gain * test.X) for gain in GAINS},
         conditions=[
-            score_part(name, conditions == name, trained_on("condition", name))
+            score_part(name, conditions == name, _condition_in_training(name, listed))
             for name in dict.fromkeys(conditions.tolist())
             if name
         ],
@@ -135,6 +134,12 @@ def _in_model_terms(labels: Array, classes: Array) -> Array:
 
     spelling = {meaning(name): name for name in classes}
     return np.array([label if label in classes else spelling.get(meaning(label), label) for label in labels])
+
+
+def _condition_in_training(name: str, listed: Sequence[dict[str, str | None]]) -> bool | None:
+    """None if a training recording of no stated condition may have been made in this one."""
+    stated = {(recording["condition"] or "").casefold() for recording in listed} or {""}
+    return name.casefold() in stated or (None if "" in stated else False)
 
 
 def _share(flags: Array) -> float | None:
@@ -183,9 +188,7 @@ def _coverage(classes: Array, truth: Array) -> list[str]:
     if untested := np.setdiff1d(classes, truth).tolist():
         caveats.append(f"The test has no windows of {', '.join(untested)}.")
     if foreign := np.setdiff1d(truth, classes).tolist():
-        caveats.append(
-            f"The model has no class for {', '.join(foreign)}; the scores leave those windows out."
-        )
+        caveats.append(f"The model has no class for {', '.join(foreign)}; the accuracies leave those out.")
     return caveats
 
 

@@ -96,7 +96,7 @@ def test_every_score_follows_from_known_mistakes(evaluate, tmp_path):
         HOSTILE: (0, None, None, None),
         "cage": (20, None, None, "inner"),
     }
-    assert (it["balanced_accuracy"], it["missed_faults"], it["false_alarms"]) == (0.75, 0.5, 0)
+    assert (it["balanced_accuracy"], it["missed_faults"], it["false_alarms"]) == (0.75, 1 / 3, 0)
     assert it["calibration_error"] == pytest.approx(1 / 3, abs=0.1)
     assert [(c["name"], c["accuracy"], c["in_training"]) for c in it["conditions"]] == [
         ("low", 1, True),
@@ -125,6 +125,12 @@ def test_a_model_that_lists_no_recordings_is_not_called_independent(evaluate, mo
     it = evaluate(model.parent, model=tmp_path / "bare.npz")
     assert "may share recordings" in it["caveats"][0]
     assert {recording["in_training"] for recording in it["recordings"]} == {None}
+
+
+def test_no_condition_is_called_held_out_if_training_stated_none(evaluate, model, tmp_path):
+    recordings = [recording | {"condition": None} for recording in load(model).provenance["recordings"]]
+    replace(load(model), provenance={"recordings": recordings}).save(tmp_path / "unstated.npz")
+    assert evaluate(model.parent, model=tmp_path / "unstated.npz")["conditions"][0]["in_training"] is None
 
 
 def test_a_sensor_bias_does_not_raise_the_added_noise(evaluate, tmp_path):

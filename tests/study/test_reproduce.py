@@ -45,7 +45,7 @@ def test_the_cwru_report_has_both_readings_beside_the_paper(study, tmp_path, mon
     assert result["paper"] == {"mean": 95.09, "deviation": 0.97}
     assert result["mean"] == pytest.approx(100 * np.trace(result["confusion"]) / 20)
     assert readings[TRUE_RATES]["B"]["SF"]["paper"] is None
-    assert "paper 95.09 ± 0.97" in (tmp_path / "study.html").read_text(encoding="utf-8")
+    assert "paper 95.09 ±&nbsp;0.97" in (tmp_path / "study.html").read_text(encoding="utf-8")
     assert fractions[-1] == 1
 
 
