@@ -64,7 +64,7 @@ def _print_model(facts: dict[str, Any]) -> None:
 
 
 def _print_recording(facts: dict[str, Any]) -> None:
-    rows = [
+    rows: list[list[Any]] = [
         [column["number"], column["name"], *[None] * 5, column["role"]] for column in facts["other_columns"]
     ]
     for row in facts["channels"]:

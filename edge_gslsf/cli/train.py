@@ -1,5 +1,6 @@
 """`edge-gslsf train`: from recordings to a model file."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -73,9 +74,12 @@ def train(
     """Learn a model from labelled recordings, or a baseline from healthy ones."""
     from edge_gslsf.recordings.entries import find_entries
     from edge_gslsf.training.dataset import load_dataset
+    from edge_gslsf.training.recipes import RECIPES
     from edge_gslsf.training.shortcuts import warn_of_shortcuts
 
     _check_output(output)
+    if not math.isfinite(window * (model_rate or 1)):
+        raise InputError("--window and --model-rate must be numbers; give, say, --window 0.1")
     if report:
         from edge_gslsf.reports.page import check_destination
         from edge_gslsf.study.evaluation import report_training
@@ -86,6 +90,9 @@ def train(
 
     with progress() as bars:
         dataset = load_dataset(entries, model_rate, seconds=window, progress=_bar(bars, "Reading"))
+        if dataset.X.shape[1] < (shortest := 2 * RECIPES[recipe].n_in):
+            needed = math.ceil(1000 * shortest / dataset.sample_rate) / 1000
+            raise InputError(f"a window needs {shortest} samples or more; give --window {needed:g} at least")
         warn_of_shortcuts(dataset)
         like = dataset.sample_rate, dataset.X.shape[1], dataset.unit
         pool = load_dataset(extra, *like, progress=_bar(bars, "Reading unlabelled")).X if extra else None
@@ -102,7 +109,7 @@ def train(
         model = fit(dataset.X, dataset.y, "Training")
         model = replace(model, provenance={**model.provenance, "recordings": _provenance(dataset)})
         training, held_out = dataset.split()
-        tested = len(held_out) > 0 and (len(model.classes) > 1 or report is not None)
+        tested = len(held_out) > 0 and len(model.classes) > 1
         trial = fit(training.X, training.y, "Testing") if tested else model
         model.save(output)
         if report:

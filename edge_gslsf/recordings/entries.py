@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.layout import holds_numbers
@@ -76,7 +77,8 @@ def _listed(path: Path, rate: float | None, channel: str | None) -> list[Entry] 
     if path.is_dir():
         path = next((file for file in path.iterdir() if file.name.casefold() == "manifest.csv"), path)
     rows = read_manifest(path)
-    return None if rows is None else [Entry(**{"rate": rate, "channel": channel} | row) for row in rows]
+    defaults: dict[str, Any] = {"rate": rate, "channel": channel}
+    return None if rows is None else [Entry(**defaults | row) for row in rows]
 
 
 def _children(folder: Path) -> list[Path]:

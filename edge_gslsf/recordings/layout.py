@@ -19,6 +19,12 @@ START_BYTES = 1 << 16
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
+# With thousands marked, by whether the decimal mark is a comma.
+_GROUPED = {
+    False: re.compile(r"[-+−]?[1-9]\d{0,2}([,\s'\u2019]\d{3})+(\.\d+)?"),
+    True: re.compile(r"[-+−]?[1-9]\d{0,2}(([.\s'\u2019]\d{3})+,\d+|(\s\d{3})+)"),
+}
+_NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
 _STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
 _COMMENT_MARK = re.compile(r"^\s*(#+|%|//)\s*")
 
@@ -82,10 +88,14 @@ def split(line: str, delimiter: str | None) -> list[str]:
 def kind_of(cell: str) -> str:
     if not cell:
         return EMPTY
-    return NUMBER if _NUMBER.fullmatch(cell) else STAMP if _STAMP.search(cell) else TEXT
+    if any(number.fullmatch(cell) for number in (_NUMBER, *_GROUPED.values())):
+        return NUMBER
+    return STAMP if _STAMP.search(cell) else TEXT
 
 
-def to_number(cell: str) -> float:
+def to_number(cell: str, decimal_comma: bool = True) -> float:
+    if _GROUPED[decimal_comma].fullmatch(cell):
+        cell = re.sub(r"[.\s'\u2019]" if decimal_comma else r"[,\s'\u2019]", "", cell)
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
@@ -108,11 +118,14 @@ def find_layout(path: Path) -> Layout:
     kinds = [_column_kind([row[index] for row in cells if index < len(row)]) for index in range(width)]
     if NUMBER not in kinds or "\0" in lines[0]:
         raise InputError(
-            "this is not a recording; give WAV, FLAC, MAT, NumPy, TDMS, LVM, UFF, or text with columns of numbers"
+            "the file holds no columns of numbers; give WAV, FLAC, MAT, NumPy, TDMS, LVM, UFF or CSV"
         )
     numbers = [cell for row in cells for cell in row if kind_of(cell) == NUMBER]
-    first = _first_row(lines, delimiter, kinds)
-    return Layout(encoding, delimiter, any("," in cell for cell in numbers), kinds, lines[:first])
+    # `1,234` alone says nothing of the decimal mark.
+    commas = [cell for cell in numbers if "," in cell]
+    points = any("." in cell for cell in numbers)
+    decimal_comma = any(not (points and _GROUPED[False].fullmatch(cell)) for cell in commas)
+    return Layout(encoding, delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)])
 
 
 def holds_numbers(path: Path) -> bool:
@@ -162,20 +175,21 @@ def _column_kind(cells: Sequence[str]) -> str:
 def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]) -> int:
     # LabVIEW's first column may be empty, under the keys of a header whose values are numbers.
     start = next((index + 1 for index, line in enumerate(lines[:200]) if line.startswith("X_Value")), 0)
+    columns = [column for column, kind in enumerate(kinds) if kind in (NUMBER, STAMP)]
     for index, line in enumerate(lines[start:], start):
         row = split(line, delimiter)
-        found = [
-            (kind_of(cell), kind) for cell, kind in zip(row, kinds, strict=False) if kind in (NUMBER, STAMP)
-        ]
-        if _COMMENT_MARK.match(line) or (NUMBER, NUMBER) not in found:
+        if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
             continue
-        whole = len(found) == sum(kind in (NUMBER, STAMP) for kind in kinds)
-        if whole and all(have in (want, EMPTY) for have, want in found):
+        if all(kind_of(row[at]) in (kinds[at], EMPTY) or _NO_VALUE.fullmatch(row[at]) for at in columns):
             # pandas numbers the columns that have no name.
-            named = row[1:] if not row[0] else row
+            named = row if row[0] else row[1:]
             numbered = len(row) > 1 and named == [str(number) for number in range(len(named))]
             return index + (numbered and not start)
     raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT_MARK.match(line)) and not _NO_VALUE.match(line)
 
 
 def _are_units(cells: Sequence[str]) -> bool:

@@ -77,6 +77,8 @@ def _read_row(cells: Sequence[str], columns: Sequence[str | None], folder: Path,
     for column, cell in zip(columns, cells, strict=False):
         if column and cell and row.setdefault(column, cell) != cell:
             raise InputError(f"{line} has two values for {column}; keep one column of that name")
+    if re.search(r"[\0-\x1f]", "".join(row.values())):
+        raise InputError(f"{line} holds a control character or an unclosed quote; type it again")
     if "path" not in row:
         raise InputError(f"{line} has no path; fill it in, or delete the row")
     row["path"] = _locate(row["path"], folder)

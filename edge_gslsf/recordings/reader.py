@@ -14,7 +14,7 @@ from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
 from edge_gslsf.recordings.channel import MAX_CHANNELS, Channel, check_size
-from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles
+from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles, label_of
 from edge_gslsf.units import standard_unit
 
 BLOCK = 1 << 16
@@ -22,7 +22,7 @@ LOWEST_RATE, HIGHEST_RATE = 1, 1e10
 
 # Each format's module, by the file's first bytes. All else is taken for text.
 _SIGNATURES = {
-    "audio": rb"RIF[FX]|RF64|riff|fLaC|FORM|ID3",
+    "audio": rb"(RIF[FX]|RF64)....WAVE|riff\x2e\x91|fLaC|FORM....AIF|ID3[\2-\4]",
     "matlab": rb"MATLAB \d\.\d MAT|\x89HDF|.{124}\x00\x01IM|[\x00\x0a\x14]\0\0\0.{8}[\0\1]\0\0\0.\0\0\0\w",
     "model": rb"PK\x03\x04.*edge-gslsf model",
     "npy": rb"\x93NUMPY|PK\x03\x04",
@@ -188,9 +188,9 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
     except ModuleNotFoundError:
         raise
-    except PermissionError as error:
-        raise InputError(f"{path}: permission denied; make the file readable") from error
     except Exception as error:  # the formats' libraries raise every kind on a damaged file
+        if isinstance(error, OSError) and error.filename:
+            raise InputError(f"{path}: {error.strerror}; check the path and its permissions") from error
         cause = str(getattr(error, "error_string", error))[:120].rstrip(". ") or type(error).__name__
         raise InputError(f"{path}: the file is damaged or truncated ({cause}); export it again") from error
 
@@ -199,7 +199,7 @@ def _read_clock(clock: Channel) -> float | None:
     """The rate that a time column shows, if its unit is beyond doubt."""
     check_size(8 * clock.size(), f"'{clock.name}'")
     stamps = clock.cut(0, clock.size())
-    seconds = rates.seconds_in(f"{clock.name.rpartition('.')[2]} {clock.unit or ''}")
+    seconds = rates.seconds_in(label_of(clock))
     if clock.role == COUNTER:
         # A counter may wrap round to where it begins.
         skips = np.flatnonzero((np.diff(stamps) != 1) & (stamps[1:] != stamps.min()))
@@ -212,4 +212,4 @@ def _read_clock(clock: Channel) -> float | None:
     if seconds is None and span > 900 and np.diff(stamps.astype(float)).min() < -0.9 * span:
         return None  # the milliseconds or microseconds of a clock, which start again every second
     rate = rates.rate_from_stamps(stamps, clock.name, seconds or 1)
-    return rate if seconds or rates.LOWEST_UNSTATED_RATE <= rate <= 1e7 else None
+    return rate if seconds or rates.LOWEST_UNSTATED_RATE <= (rate or 0) <= 1e7 else None

@@ -40,24 +40,33 @@ def assign_roles(channels: Sequence[Channel]) -> None:
         raise spectrum(f"'{axes[0].name}' is a frequency axis")
 
 
+def label_of(channel: Channel) -> str:
+    """The words of a channel's own name, and of its unit unless that is a signal's."""
+    name = re.sub(r"^.*\.(?=\w)", "", channel.name)  # without its struct
+    return words(name if quantity(channel.unit) else f"{name} {channel.unit or ''}")
+
+
 def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
-    label = words(f"{channel.name.rpartition('.')[2]} {channel.unit or ''}")
-    measures_motion = quantity(channel.unit) in ("acceleration", "velocity") or _VIBRATION.search(label)
-    if not measures_motion:
-        for role, pattern in _BY_NAME.items():
-            if pattern.search(label):
-                return role
+    label = label_of(channel)
     steps = np.diff(head)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # A name is not enough: `X097_DE_time` is vibration.
-    names_time = not measures_motion and (_TIME.search(label) or seconds_in(label))
-    if names_time and not falls and (rises or not alone):
-        return TIME if rises else CLOCK
-    if rises > max(20 * falls, 6) and not measures_motion:
+    names_time = _TIME.search(label) or seconds_in(label)
+    if names_time and not falls and (rises or len(head) < 2):
+        return TIME
+    if _VIBRATION.search(label) or (label == "speed" and quantity(channel.unit) == "velocity"):
+        return None
+    if role := next((role for role, pattern in _BY_NAME.items() if pattern.search(label)), None):
+        return role
+    if rises > 20 * falls and rises > 6:
         if _FREQUENCY.search(label) and not names_time:
             return "frequency"
         return COUNTER if np.median(steps) == 1 and not names_time else TIME
-    return TACHOMETER if not alone and not measures_motion and _is_pulse_train(head) else None
+    if alone:
+        return None
+    if names_time and not falls and head.any():
+        return CLOCK
+    return TACHOMETER if _is_pulse_train(head) else None
 
 
 def _is_pulse_train(head: Array) -> bool:
@@ -71,4 +80,4 @@ def _is_pulse_train(head: Array) -> bool:
 
 def _is_clock_field(channel: Channel) -> bool:
     head = channel.head
-    return head is not None and bool((head % 1 == 0).all()) and np.count_nonzero(np.diff(head)) <= 2
+    return head is not None and bool((head % 1 == 0).all() and np.count_nonzero(np.diff(head)) <= 2)

@@ -1,6 +1,5 @@
 """Parsing the rows of a text file, only for the columns in use."""
 
-import re
 import warnings
 from array import array
 from collections.abc import Iterator, Sequence
@@ -15,7 +14,16 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.channel import HEAD, truncated
-from edge_gslsf.recordings.layout import NUMBER, STAMP, TEXT, Layout, kind_of, to_number, to_seconds
+from edge_gslsf.recordings.layout import (
+    NUMBER,
+    STAMP,
+    TEXT,
+    Layout,
+    is_comment,
+    kind_of,
+    to_number,
+    to_seconds,
+)
 from edge_gslsf.recordings.lvm import Segments, is_lvm
 
 SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
@@ -54,7 +62,7 @@ class Table:
         layout = self.layout
         # Between spaces a missing cell shifts the rest, which only the last column shows.
         used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
-        converters: dict[int, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
+        converters: dict[Any, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
         with self._open() as file, warnings.catch_warnings(action="ignore"):
             commas = layout.decimal_comma and layout.delimiter != ","
             values = np.loadtxt(
@@ -91,17 +99,19 @@ class Table:
                     flaws[index] = holes[index]
                 else:
                     try:
-                        values[index].append(
-                            (to_seconds if self.layout.kinds[index] == STAMP else to_number)(cell)
-                        )
+                        values[index].append(self._value(cell, index))
                     except ValueError:
                         flaws[index] = (
                             f"{where} holds '{cell[:30]}', not a number; correct it or split the file"
                         )
         return {index: (np.array(values[index]), flaws.get(index)) for index in columns}
 
+    def _value(self, cell: str, index: int) -> float:
+        stamp = self.layout.kinds[index] == STAMP
+        return to_seconds(cell) if stamp else to_number(cell, self.layout.decimal_comma)
+
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The numbered rows of samples. Text counts as a row only if samples follow it: else it is a footer."""
+        """The numbered rows. Text is a flawed row if samples follow it, and otherwise a footer."""
         layout, first = self.layout, self.numeric[0]
         segments = Segments(layout) if is_lvm(layout) else None
         held: tuple[int, list[str]] | None = None
@@ -113,9 +123,7 @@ class Table:
                     double_spaced |= count == 1
                     if len(layout.kinds) == 1 and not (double_spaced and count % 2):
                         held = held or (number, [])
-                elif segments and segments.takes(cells):
-                    continue
-                elif re.match(r"\s*(#(?![A-Z/0]+[!?]|N/?[AV]|#)|%|//)", line):  # not Excel's #N/A or ####
+                elif is_comment(line) or (segments and segments.takes(cells)):
                     continue
                 elif first < len(cells) and kind_of(cells[first]) == TEXT:
                     held = held or (number, cells)

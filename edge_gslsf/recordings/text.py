@@ -34,9 +34,9 @@ def read(path: Path) -> list[Channel]:
     # Rigol's oscilloscopes put settings in spare columns, with the values in the row of units.
     rate = stated_rate([*_facts(layout), *zip(titles, units, strict=False)])
 
-    channels = {}
+    channels: dict[int, Channel] = {}
     for index, (kind, title, unit) in enumerate(zip_longest(layout.kinds, titles, units, fillvalue="")):
-        if not kind or (kind == EMPTY and (is_lvm(layout) or index > table.numeric[-1] and not title)):
+        if not kind or (kind == EMPTY and (is_lvm(layout) or (index > table.numeric[-1] and not title))):
             continue
         name, unit = _name_and_unit(title, unit)
         own = [(row[0], row[index]) for row in notes if 0 < index < len(row)]

@@ -33,7 +33,7 @@ def find_channels(loaders: Iterable[Loader]) -> list[Channel]:
             elif max(shape) >= SHORTEST and kind in "fiu" and sum(n > 1 for n in shape) <= 2:
                 columns = islice(_columns(load, keys, leaf), max(MAX_CHANNELS + 1 - len(found), 0))
                 found += [(keys, channel) for channel in columns]
-    if complex_names and len(found) <= 1 and all((np.diff(c.head) > 0).all() for _, c in found):  # type: ignore[arg-type]
+    if complex_names and not found:
         raise spectrum(f"'{complex_names[0]}' is complex")
     owners = [keys[:-1] for keys, _ in found]
     for keys, channel in found:

@@ -110,8 +110,8 @@ def load_dataset(
     quotas = _share_out(sources, available, max(SAMPLES_PER_LABEL // window, _RUN))
 
     X, recording, filled = np.empty((sum(quotas), window), np.float32), [], 0
-    for index in np.flatnonzero(quotas):
-        signal = kept.pop(index, None) or entries[index].open()
+    for index in np.flatnonzero(quotas).tolist():
+        signal = kept.pop(index) if index in kept else entries[index].open()
         runs = [_cut(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
         windows = _usable(np.concatenate(runs), signal)
         X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit)

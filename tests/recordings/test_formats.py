@@ -1,0 +1,266 @@
+import json
+import struct
+import tracemalloc
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+import pyuff
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nptdms import ChannelObject, TdmsWriter
+from scipy.io import savemat
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings import channel, tree
+from edge_gslsf.recordings.audio import Calibration, wav_writer
+from edge_gslsf.recordings.reader import open_recording, open_signal
+from edge_gslsf.recordings.summary import summarise
+
+RATE = 25_600
+
+
+@pytest.mark.parametrize(
+    ("file", "rate", "n_channels", "name", "samples", "unit", "rms"),
+    [
+        ("cooling tower pump.tdms", 5000, 3, "MIH", 10_000, "g", 0.189291),
+        ("decimal-comma.lvm", 25_600, 2, "Excitation (Trigger)", 10, "Newtons", 0.195484),
+        ("three-channels.lvm", 1024, 3, "F", 16_384, "g", 0.20321),
+        ("microphone-58b.uff", 65_536, 1, "Mic 01.0Scalar", 79_292, "Pa", 0.0143444),
+        ("digiducer-24bit.wav", 8000, 2, "1", 170_325, None, 0.0321705),
+        ("names-twice.mat", 25_600, 1, "Data1", 282_624, None, 3.31615),
+        ("cwru-105.mat", None, 3, "X105_DE_time", 121_265, None, 0.291216),
+        ("cwru-174.mat", None, 2, "X173_DE_time", 63_788, None, 0.178169),
+        ("femto-semicolons.csv", None, 2, "5", 2560, None, 0.403216),
+        ("2004.02.17.07.42.39", None, 4, "1", 20_480, None, 0.171752),
+        ("comment-header.csv", 2000, 6, "a_x", 2000, None, 0.260481),
+    ],
+)
+def test_real_files(cli, data, file, rate, n_channels, name, samples, unit, rms):
+    path = data / "formats" / file
+    status, out, err = cli("inspect", path, "--json")
+    facts = json.loads(out)
+    first = facts["channels"][0]
+    assert (status, err, facts["sample_rate"], len(facts["channels"])) == (0, "", rate, n_channels)
+    assert (first["name"], first["samples"], first["unit"]) == (name, samples, unit)
+    assert first["rms"] == pytest.approx(rms, rel=1e-5)
+    assert open_signal(path, rate or RATE, name).read().std() == pytest.approx(rms, rel=1e-4)
+    assert f"{rms:g}" in cli("inspect", path).out
+
+
+def test_a_real_spectrum_is_refused(cli, data):
+    status, _, err = cli("inspect", data / "formats" / "spectrum.uff")
+    assert status == 2 and "is a spectrum" in err
+
+
+def write_tdms(path, x):
+    with TdmsWriter(path) as writer:
+        for part in np.array_split(x, 3):
+            writer.write_segment(
+                [ChannelObject("g", "a", part, {"wf_increment": 1 / RATE, "unit_string": "g"})]
+            )
+
+
+def write_uff(path, x, binary):
+    function = {"type": 58, "binary": binary, "func_type": 1, "data": x, "x": np.arange(len(x)) / RATE}
+    nodes = {"rsp_node": 1, "rsp_dir": 3, "ref_node": 0, "ref_dir": 0, "abscissa_spacing": 1}
+    kinds = {"abscissa_spec_data_type": 17, "ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}
+    pyuff.UFF(str(path)).write_sets(function | nodes | kinds | {"ordinate_axis_units_lab": "g"}, "add")
+
+
+def write_mat73(path, x):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["run/a"], file["run/Fs"] = x[None], [[float(RATE)]]
+        file["run/unit"] = np.array([[ord("g")]], np.uint16)
+        file["run/unit"].attrs["MATLAB_class"] = np.bytes_("char")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+
+
+def timed(x):
+    return np.column_stack([np.arange(len(x)) / RATE, x])
+
+
+def calibrated(path, x):
+    with path.open("xb") as file, wav_writer(file, RATE, [Calibration("de", "g", 50)]) as append:
+        append(x)
+
+
+WRITERS = {
+    "float.wav": lambda path, x: soundfile.write(path, x, RATE, "FLOAT"),
+    "rf64.wav": lambda path, x: soundfile.write(path, x, RATE, "PCM_24", format="RF64"),
+    "24.flac": lambda path, x: soundfile.write(path, x, RATE, "PCM_24"),
+    "g.wav": calibrated,
+    "v4.mat": lambda path, x: savemat(path, {"A": x, "Tinterval": 1 / RATE, "Length": len(x)}, format="4"),
+    "g.mat": lambda path, x: savemat(path, {"bearing": {"gs": x, "sr": RATE, "rate": 25, "unit": "g"}}),
+    "packed.mat": lambda path, x: savemat(path, {"data": timed(x).T}, do_compression=True),
+    "g.v73.mat": write_mat73,
+    "matrix.npy": lambda path, x: np.save(path, timed(x)),
+    "fields.npy": lambda path, x: np.save(path, np.rec.fromarrays(timed(x).T, names="time,accel")),
+    "g.npz": lambda path, x: np.savez_compressed(path, x=x, rpm=x + 1797, sample_rate=RATE, unit="g"),
+    "g.tdms": write_tdms,
+    "g.uff": lambda path, x: write_uff(path, x, 0),
+    "g.58b.uff": lambda path, x: write_uff(path, x, 1),
+    "g.csv": lambda path, x: np.savetxt(path, timed(x), "%.6f", ";", header="Pump 3\nt;a (g)"),
+}
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, noise):
+    folder = tmp_path_factory.mktemp("formats")
+    for name, write in WRITERS.items():
+        write(folder / name, noise)
+    return folder
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_each_format_is_known_by_its_content(files, tmp_path, noise, name):
+    path = tmp_path / "no extension"
+    path.write_bytes((files / name).read_bytes())
+    signal = open_signal(path)
+    assert (signal.sample_rate, signal.unit) == (RATE, "g" if name.startswith("g.") else None)
+    np.testing.assert_allclose(signal.read(), noise, atol=1e-6)
+    np.testing.assert_allclose(signal.read(1990, 2010), noise[1990:2010], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "g.csv"])
+def test_a_truncated_file_is_named(files, tmp_path, name):
+    whole = (files / name).read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) * 3 // 4])
+    with pytest.raises(InputError, match=f"{name}: .*truncated"):
+        open_signal(tmp_path / name, RATE)
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=400)
+@given(
+    # HDF5's own library is left out: a damaged file can hang it.
+    name=st.sampled_from([name for name in WRITERS if "v73" not in name] + ["g.csv"] * 6),
+    edits=st.lists(st.tuples(st.integers(0, 400), st.integers(0, 9), st.binary(max_size=6)), max_size=4),
+    length=st.none() | st.integers(0, 2000),
+)
+def test_damage_gives_one_line_or_a_reading(files, name, edits, length):
+    content = bytearray((files / name).read_bytes()[:length])
+    for at, removed, added in edits:
+        content[at : at + removed] = added
+    path = files / "damaged"
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)
+    try:
+        json.dumps(summarise(open_recording(path), None, None), allow_nan=False)
+    except InputError as error:
+        assert str(error).startswith(f"{path}: ")
+        # In text, which we parse ourselves, every refusal is one that was foreseen.
+        assert name != "g.csv" or "damaged or" not in str(error)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+@pytest.mark.parametrize("container", ["WAV", "WAVEX"])
+def test_wav_sample_formats(tmp_path, noise, subtype, container):
+    frames = noise.reshape(-1, 12)
+    soundfile.write(tmp_path / "a.wav", frames, RATE, subtype, format=container)
+    signal = open_signal(tmp_path / "a.wav", channel=11)
+    assert signal.full_scale == (1 if "PCM" in subtype else None)
+    np.testing.assert_allclose(signal.read(), frames[:, 10], atol=2**-7 if subtype == "PCM_U8" else 2**-15)
+    with pytest.raises(InputError, match="several channels"):
+        open_signal(tmp_path / "a.wav")
+
+
+def test_a_wav_written_to_a_pipe_is_whole(files, tmp_path, noise):
+    content = bytearray((files / "float.wav").read_bytes())
+    for at in (4, content.index(b"data") + 4):
+        content[at : at + 4] = b"\xff" * 4
+    (tmp_path / "a.wav").write_bytes(content)
+    assert open_signal(tmp_path / "a.wav").n_samples == len(noise)
+
+
+def test_our_wav_keeps_its_calibration(tmp_path, noise):
+    path, frames = tmp_path / "a.wav", 100 * noise.reshape(-1, 2).astype(np.float32)
+    channels = [Calibration("de", "g", 50), Calibration()]
+    with (
+        pytest.raises(KeyboardInterrupt),
+        path.open("xb") as file,
+        wav_writer(file, 51_200 / 3, channels) as append,
+    ):
+        append(frames)
+        raise KeyboardInterrupt
+    signal = open_signal(path, channel="de")
+    assert (signal.sample_rate, signal.unit, signal.full_scale) == (51_200 / 3, "g", 50)
+    np.testing.assert_array_equal(signal.read(), frames[:, 0])
+
+
+def test_the_first_version_of_the_calibration_stays_readable(tmp_path, noise):
+    def write(version):
+        with soundfile.SoundFile(tmp_path / "a.wav", "w", 8000, 1, "FLOAT") as file:
+            channels = '[{"name":"de","unit":"g","full_scale":50}]'
+            file.comment = f'edge-gslsf {{"version":{version},"sample_rate":8000.25,"channels":{channels}}}'
+            file.write(noise)
+        return tmp_path / "a.wav"
+
+    signal = open_signal(write(1))
+    assert (signal.name, signal.sample_rate, signal.unit, signal.full_scale) == ("de", 8000.25, "g", 50)
+    with pytest.raises(InputError, match="newer release"):
+        open_signal(write(2))
+
+
+@pytest.mark.parametrize("kept", [0, tree.KEPT_BYTES])
+def test_arrays_of_structs_with_a_clock_for_each_rate(tmp_path, noise, monkeypatch, kept):
+    monkeypatch.setattr("edge_gslsf.recordings.matlab.KEPT_BYTES", kept)
+    fields = [("Name", object), ("Unit", object), ("Data", object)]
+    clocks = np.array([("", "s", np.arange(375) / 4000), ("", "s", np.arange(6000) / 64_000)], fields)
+    signals = np.array(
+        [("force", "", noise[:375]), ("speed", "", noise[:375]), ("vibration_1", "g", noise)], fields
+    )
+    savemat(tmp_path / "a.mat", {"run": {"X": clocks, "Y": signals}, "other": noise[:99]})
+    signal = open_signal(tmp_path / "a.mat", channel="vibration_1")
+    assert (signal.sample_rate, signal.unit) == (64_000, "g")
+    np.testing.assert_allclose(signal.read(), noise, atol=1e-7)
+    assert open_signal(tmp_path / "a.mat", channel="force").sample_rate == 4000
+
+
+def test_a_variable_is_never_picked_by_position(tmp_path, noise):
+    savemat(tmp_path / "a.mat", {"X098_DE_time": noise, "X099_DE_time": -noise, "X099RPM": 1750})
+    with pytest.raises(InputError, match="1 'X098_DE_time', 2 'X099_DE_time';"):
+        open_signal(tmp_path / "a.mat", RATE)
+
+
+def test_what_is_no_waveform_is_named(tmp_path, noise):
+    np.save(tmp_path / "spectrum.npy", np.fft.rfft(noise))
+    np.save(tmp_path / "pickled.npy", np.array([{}], object))
+    with zipfile.ZipFile(tmp_path / "workbook.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=f": .*{path.stem}"):
+            open_signal(path, RATE)
+
+
+def test_sizes_are_judged_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(channel, "MAX_BYTES", 1 << 20)
+    zeros = np.zeros(1 << 18)
+    savemat(tmp_path / "a.mat", {"inside": {"x": zeros}}, do_compression=True)
+    np.savez_compressed(tmp_path / "a.npz", x=zeros)
+    (tmp_path / "a.csv").write_text("0.0\n" * (1 << 19))
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match="over the limit"):
+            open_signal(path, RATE)
+
+
+def test_a_long_wav_takes_no_more_memory_than_a_short_one(tmp_path):
+    def peak(seconds):
+        size = seconds * 48_000 * 16
+        with (tmp_path / "a.wav").open("wb") as file:
+            layout = struct.pack("<IHHIIHH", 16, 1, 8, 48_000, 48_000 * 16, 16, 16)
+            file.write(
+                b"RIFF%bWAVEfmt %bdata%b" % (struct.pack("<I", size + 36), layout, struct.pack("<I", size))
+            )
+            file.truncate(44 + size)
+        tracemalloc.start()
+        assert sum(map(len, open_signal(tmp_path / "a.wav", channel=3).blocks())) == seconds * 48_000
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(300) < 1.2 * peak(10)

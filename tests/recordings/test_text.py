@@ -1,0 +1,254 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings import table
+from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, stated_rate
+from edge_gslsf.recordings.reader import open_signal
+
+RATE = 12_800
+LVM = (
+    "LabVIEW Measurement\t\nSeparator\tTab\nTime\t09:00:00\n***End_of_Header***\t\n\t\n"
+    "Channels\t1\t\nSamples\t3000\t\nTime\t09:00:00.5\t\nY_Unit_Label\tg\t\nX_Dimension\tTime\t\n"
+    "X0\t0.0E+0\t\nDelta_X\t0.000078\t\n***End_of_Header***\t\t\nX_Value\tPump\tComment\n"
+)
+
+
+def rows(pattern, values):
+    return [
+        pattern.format(
+            i=i, t=i / RATE, ms=1000 * i / RATE, x=x, wrap=i % 256, pulse=5 * (i % 400 < 30)
+        ).replace("EPOCH", str(1_700_000_000_000_000_000 + i * 78_125))
+        for i, x in enumerate(values)
+    ]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(head, lines, encoding="utf-8"):
+        path = tmp_path / "signal.csv"
+        path.write_bytes((head + "\n".join(lines) + "\n").encode(encoding))
+        return path
+
+    return write
+
+
+# What stands above the rows, a row, and the rate and unit that the file states.
+EXPORTS = {
+    "bare": ("", "{x}", None, None),
+    "numpy": ("# time accel\n", "{t:.18e} {x:.18e}", RATE, None),
+    "pandas": (",0\n", "{i},{x}", None, None),
+    "aligned": ("Time (s)    Accel (g)\n", "  {t:10.6f}  {x:10.5f}", RATE, "g"),
+    "units row": ("Time\tAccel\nms\tm/s^2\n", "{ms:.3f}\t{x}", RATE, "m/s²"),
+    "unit in name": ("time_ms,accel_mps2\n", "{ms:.4f},{x}", RATE, "m/s²"),
+    "milliseconds unsaid": ("time,accel\n", "{ms:.4f},{x}", None, None),
+    "coarse stamps": ("t,accel_g\n", "{t:.3f},{x}", RATE, "g"),
+    "significant digits": ("t,accel\n", "{t:.3g},{x}", RATE, None),
+    "time last": ("accel,time\n", "{x},{t}", RATE, None),
+    "dates": ("Stamp,Accel [g]\n", "2024-03-04T12:00:{t:09.6f}+01:00,{x}", RATE, "g"),
+    "date and time": ("Datum;Zeit;a\n", "04.03.2024;12:00:{t:09.6f};{x}", RATE, None),
+    "phone": ("time,seconds_elapsed,z\n", "EPOCH,{t},{x}", RATE, None),
+    "epoch": ("timestamp,z\n", "EPOCH,{x}", RATE, None),
+    "phyphox": ('"Time (s)","Acceleration x (m/s^2)"\n', "{t:.9E},{x:.9E}", RATE, "m/s²"),
+    "wrapping counter": ("Sample rate: 12.8 kHz\nUnit: g\npacket,a\n", "{wrap},{x}", RATE, "g"),
+    "process values": ("t,RPM,Temp (°C),vib,state\n", "{t},1797,40.5,{x},ok", RATE, None),
+    "unnamed tachometer": ("", "{pulse},{x}", None, None),
+    "tektronix": ("Model,MSO54\nLength,6000\nVertical Units,V\n\nTIME,CH1\n", "{t:.4e},{x}", RATE, "V"),
+    "tektronix, older": ("", ",,,{t:.9f},  {x},", RATE, None),
+    "rigol": ("X,CH1,Start,Increment,\nSequence,Volt,-1.2e-01,7.8125e-05\n", "{i},{x:e},", RATE, "V"),
+    "keysight": ("x-axis,1\nsecond,Volt\n", "{t:+.6E},{x:+.6E}", RATE, "V"),
+    "picoscope": ("Time,Channel A\n(ms),(mV)\n\n", "{ms:.8f},{x}", RATE, "mV"),
+    "analyser": ("Title:\tball\t\nFrequency Limit\t2000\t\nData\t\n", "{x}\t", None, None),
+    "daq": ("File: a.dxd\nSample rate: 12800\n\nData1\nTime (s)\tAI 1 (m/s2)\n", "{t}\t{x}", RATE, "m/s²"),
+    "labview": (LVM, "\t{x:.6f}", RATE, "g"),
+    "labview with time": (LVM, "{t:.6f}\t{x:.6f}", RATE, "g"),
+    "labview with commas": (LVM.replace("\t", ","), ",{x:.6f}", RATE, "g"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("export", EXPORTS)
+def test_exports(save, noise, export):
+    head, row, rate, unit = EXPORTS[export]
+    path = save(head, rows(row, noise))
+    signal = open_signal(path, None if rate else RATE)
+    assert (signal.sample_rate, signal.unit) == (RATE, unit)
+    np.testing.assert_allclose(signal.read(), noise, atol=1e-7)
+    if rate is None:
+        with pytest.raises(InputError, match=r"states no sample rate.*--rate"):
+            open_signal(path)
+
+
+@settings(max_examples=60)
+@given(
+    delimiter=st.sampled_from(",;\t| "),
+    mark=st.sampled_from(".,"),
+    quote=st.sampled_from(["", '"']),
+    newline=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    title=st.sampled_from(["", "Prüfstand 3, März\n\n", "# 2024-03-04\n"]),
+    footer=st.sampled_from(["", "\n\n", "End of data\n"]),
+    timed=st.booleans(),
+)
+def test_every_way_of_saving(
+    tmp_path_factory, noise, delimiter, mark, quote, newline, encoding, title, footer, timed
+):
+    quote = '"' if delimiter == mark else quote
+    cells = [["t", "a_m/s²"], *([f"{i / RATE:.6f}", f"{x}"] for i, x in enumerate(noise[:300]))]
+    lines = [
+        delimiter.join(quote + cell.replace(".", mark) + quote for cell in row[not timed :]) for row in cells
+    ]
+    path = tmp_path_factory.mktemp("saved") / "signal"
+    path.write_bytes((title + "\n".join(lines) + "\n" + footer).replace("\n", newline).encode(encoding))
+    signal = open_signal(path, None if timed else RATE)
+    assert (signal.sample_rate, signal.unit) == (RATE, "m/s²")
+    np.testing.assert_allclose(signal.read(), noise[:300], atol=1e-7)
+
+
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "'."])
+def test_thousands_marks(save, noise, marks):
+    spelling = str.maketrans(",.", marks)
+    lines = [f"{i:,};{1e4 * x:,.1f}".translate(spelling) for i, x in enumerate(noise[:900])]
+    np.testing.assert_allclose(open_signal(save("n;a\n", lines), RATE).read(), 1e4 * noise[:900], atol=1e-3)
+
+
+def test_a_signal_in_one_line(save, noise):
+    np.testing.assert_allclose(
+        open_signal(save("", [",".join(map(str, noise))]), RATE).read(), noise, atol=1e-7
+    )
+
+
+@pytest.mark.parametrize("small", [True, False])
+@pytest.mark.parametrize(
+    ("row", "at", "spoilt", "message"),
+    [
+        ("{t},{x}", 5000, "0.390625,", "line 5,002, column 2 is an empty cell"),
+        ("{t},{x}", 0, "0,n/a", "line 2, column 2 holds 'n/a'"),
+        ("{t},{x}", 5000, None, "gap in 't' after sample 5,000"),
+        ("{t:.4f},{x}", 5000, "0.1,0.1", "runs backwards"),
+        ("{i},{x}", 5000, None, "gap in 't' after sample 5,000"),
+        ("{t} {x}", 5000, "0.390625", "line 5,002 has an empty cell"),
+        ("{x}", 5000, "", "line 5,002, column 1 is an empty cell"),
+        ("{x}", 5000, "#DIV/0!", "holds '#DIV/0!'"),
+        ("{x}", 0, "#N/A", "holds '#N/A'"),
+    ],
+)
+def test_flaws_are_named(save, noise, monkeypatch, small, row, at, spoilt, message):
+    monkeypatch.setattr(table, "SMALL_BYTES", small << 22)
+    lines = rows(row, noise)
+    lines[at : at + 1] = [] if spoilt is None else [spoilt]
+    with pytest.raises(InputError, match=message):
+        open_signal(save("a\n" if row == "{x}" else "t a\n" if " " in row else "t,a\n", lines), RATE)
+
+
+def test_a_flaw_in_another_column_does_no_harm(save, noise):
+    lines = rows("{t},{x},{x}", noise)
+    lines[9] = f"{9 / RATE},,{noise[9]}"
+    assert open_signal(save("t,a,b\n", lines), channel="b").n_samples == len(noise)
+
+
+def test_a_cut_last_row_is_named(save, noise):
+    path = save("t,a\n", rows("{t},{x}", noise))
+    path.write_bytes(path.read_bytes() + b"0.468")
+    with pytest.raises(InputError, match="truncated"):
+        open_signal(path)
+
+
+@pytest.mark.parametrize(
+    "head", ["Frequency (Hz),Amplitude\n", "Hz,g\n", LVM.replace("\tTime", "\tFrequency")]
+)
+def test_a_spectrum_is_named(save, noise, head):
+    with pytest.raises(InputError, match="spectrum"):
+        open_signal(save(head, rows("{ms}\t{x}" if "\t" in head else "{ms},{x}", abs(noise))), RATE)
+
+
+def test_one_number_or_two_is_not_guessed(save):
+    with pytest.raises(InputError, match="one number or two"):
+        open_signal(save("", ["512,498", "510,505", "512,501"] * 20), RATE)
+
+
+@pytest.mark.parametrize(("second_start", "whole"), [("09:00:00.734", True), ("09:10:00.5", False)])
+def test_labview_segments_join_only_without_a_gap(save, noise, second_start, whole):
+    lines = rows("\t{x:.6f}", noise)
+    lines.insert(3000, "\n" + LVM[LVM.index("Channels") : -1].replace("09:00:00.5", second_start))
+    if whole:
+        np.testing.assert_allclose(open_signal(save(LVM, lines)).read(), noise, atol=1e-7)
+    else:
+        with pytest.raises(InputError, match=r"gap .* after sample 3,000"):
+            open_signal(save(LVM, lines))
+
+
+def test_choosing_a_channel(save, noise):
+    path = save("Time (s),DE (g),FE (g),Tacho\n", rows("{t},{x},0.0,{pulse}", noise))
+    assert {open_signal(path, channel=name).name for name in ("DE", "de", "DE (g)", "2", 2)} == {"DE"}
+    # A dead sensor is still a sensor: its neighbour must not stand in for it.
+    with pytest.raises(InputError, match=r"several.*2 'DE' \(g\), 3 'FE' \(g\).*--channel"):
+        open_signal(path)
+    for name, message in [
+        (1, "not vibration"),
+        ("Tacho", "not vibration"),
+        (5, "no channel"),
+        (0, "no channel"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            open_signal(path, channel=name)
+
+
+def test_the_files_own_rate_wins_aloud(save, noise):
+    with pytest.warns(UserWarning, match="states 12800 Hz"):
+        assert open_signal(save("t,a\n", rows("{t},{x}", noise)), 48_000).sample_rate == RATE
+
+
+RATES = st.sampled_from(
+    [1000, 1024, 3200, 5120, 12_000, 20_000, 20_480, 25_600, 44_100, 48_000, 51_200, 97_656]
+)
+
+
+@settings(max_examples=100)
+@given(RATES, st.integers(1, 9), st.sampled_from([0, -0.05, 1.7e9]))
+def test_rounded_stamps_give_the_rate(rate, decimals, start):
+    stamps = (start + np.arange(3 * rate) / rate).round(decimals)
+    assert rate_from_stamps(stamps, "t") == pytest.approx(rate, rel=2e-5 if rate == 97_656 else 0)
+
+
+@settings(max_examples=100)
+@given(RATES, st.integers(6, 9), st.integers(1, 4000), st.integers(1, 900))
+def test_any_lost_sample_is_a_gap(rate, decimals, at, lost):
+    stamps = np.delete(np.arange(5000) / rate, slice(at, at + lost)).round(decimals)
+    with pytest.raises(InputError, match=f"gap in 't' after sample {at:,};"):
+        rate_from_stamps(stamps, "t")
+
+
+def test_many_lost_samples_are_not_taken_for_jitter():
+    rng = np.random.default_rng(0)
+    stamps = np.arange(20_000) / 1000
+    assert rate_from_stamps(stamps + rng.uniform(0, 0.0009, len(stamps)), "t") == 1000
+    for kept in (rng.random(len(stamps)) > 0.05, np.arange(len(stamps)) % 80 < 32):
+        with pytest.raises(InputError, match="gap"):
+            rate_from_stamps(stamps[kept], "t")
+
+
+@pytest.mark.parametrize(
+    ("step", "rate"),
+    [(0.000977, 1024), (0.000039, 25_600), (8.3e-5, 12_000), (0.001, 1000), (1.52588e-5, 65_536)],
+)
+def test_rounded_steps(step, rate):
+    assert rate_from_step(step) == rate
+
+
+@pytest.mark.parametrize(
+    ("facts", "rate"),
+    [
+        ({"Abtastrate": "25,6 kHz"}, 25_600),
+        ({"Sampling frequency (kHz)": "25.600"}, 25_600),
+        ({"SampleRate": "25,600"}, 25_600),
+        ({"Sample interval": "0.5 ms"}, 2000),
+        ({"rate": 25, "sr": 97_656}, 97_656),
+        ({"rate": 25}, None),
+        ({"wf_increment": 1.0}, None),
+        ({"fs": 12_000, "sample_rate": 48_000}, None),
+    ],
+)
+def test_stated_rates(facts, rate):
+    assert stated_rate(facts.items()) == rate
