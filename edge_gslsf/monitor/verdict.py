@@ -1,12 +1,14 @@
 """What the monitor says about a stretch of signal."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from edge_gslsf.bearings import Site
 
 State = Literal["normal", "fault", "unknown", "stopped", "sensor_fault"]
+Zone = Literal["A", "B", "C", "D"]
+ZONES: tuple[Zone, ...] = get_args(Zone)
 
 
 class Metrics(Struct, frozen=True, kw_only=True):
@@ -18,7 +20,7 @@ class Metrics(Struct, frozen=True, kw_only=True):
     kurtosis: float | None = None  # 3 for Gaussian noise
     novelty: float | None = None  # above 1, the signal is unlike all that the model has learnt
     velocity_rms: float | None = None  # mm/s
-    iso_zone: Literal["A", "B", "C", "D"] | None = None
+    iso_zone: Zone | None = None
     rpm: float | None = None
     unit: str | None = None
 

@@ -1,0 +1,69 @@
+"""The model's opinion of a stream: resampled, cut into windows, classified, and held against the baseline."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from edge_gslsf.labels import is_healthy
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.resampling import Resampler, check_rate
+from edge_gslsf.units import conversion, quantity
+
+if TYPE_CHECKING:  # a monitor without a model loads no Numba
+    from edge_gslsf.model import Model
+
+
+class Opinion(NamedTuple):
+    label: str
+    healthy: bool
+    probabilities: dict[str, float]
+    novelty: float
+    rise: float  # the level over that of the class's loudest second
+    fall: float  # the level over that of the quietest second of any class
+
+
+class Classifier:
+    """`scale` turns the stream's samples into `unit`."""
+
+    def __init__(self, model: "Model", sample_rate: float, scale: float, unit: str | None) -> None:
+        check_rate(sample_rate, model.sample_rate)
+        self.model, self._sample_rate = model, sample_rate
+        # A model that was trained without a calibration knows the channel's raw values.
+        calibrated = quantity(model.unit) is not None and (scale == 1 or quantity(model.unit) != "voltage")
+        self._scale = scale * conversion(unit, model.unit) if calibrated else 1.0
+        self._labels = [str(label) for label in model.classes]
+        self._healthy = np.array([is_healthy(label) for label in self._labels])
+        self.forget()
+
+    def forget(self) -> None:
+        """Start afresh, so that no window spans a gap."""
+        self._resampler = Resampler(self._sample_rate, self.model.sample_rate)
+        self._waiting = np.empty(0, np.float32)
+        self._latest: Opinion | None = None
+
+    def hear(self, frame: Frame, *, last: bool = False) -> Opinion | None:
+        """The opinion of the windows that this frame completes, or else the one before."""
+        model = self.model
+        samples = np.concatenate([self._waiting, self._resampler.feed(frame.samples, last=last)])
+        whole = len(samples) // model.window * model.window
+        self._waiting = samples[whole:].copy()
+        if not whole:
+            return self._latest
+        windows = samples[:whole].reshape(-1, model.window)
+        windows -= windows.mean(axis=1, keepdims=True)
+        windows *= self._scale
+        features = model.transform(windows)
+        probabilities = model.classify(features).mean(axis=0)
+        # Doubt between two faults is no vote for health.
+        healthy = bool(probabilities[self._healthy].sum() > 0.5)
+        label = int(np.where(self._healthy == healthy, probabilities, -1).argmax())
+        baseline, level = model.baseline, float(np.sqrt(np.square(windows).mean()))
+        self._latest = Opinion(
+            self._labels[label],
+            healthy,
+            dict(zip(self._labels, np.minimum(probabilities, 1).tolist(), strict=True)),
+            baseline.novelty(model.responses(features), label, level if healthy else None),
+            baseline.rise(level, label),
+            level / float(baseline.levels.min()),
+        )
+        return self._latest

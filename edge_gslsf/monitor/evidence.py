@@ -1,0 +1,126 @@
+"""Which part of the bearing, if any, the lines of an envelope spectrum point to."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.bearings import Bearing, Site
+from edge_gslsf.monitor.envelope import BINS_PER_ORDER, Envelope
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.quality import MAINS
+
+HARMONICS = np.arange(1, 5)
+SLIP = 0.02  # also covers a nameplate's speed and another maker's geometry
+SYNCHRONOUS = 0.005  # this near a whole order, a line is the shaft's
+TURNS_TO_NAME, TURNS_TO_CLEAR = 10, 25
+# Noise puts two lines this far over the floor into one family in about one search of 10⁸.
+SIGNIFICANT = 13
+# Sound bearings show faint lines too, which any record makes significant if it is long enough. So a line
+# must also hold as much power as this many orders of the floor, after allowing for the noise upon it.
+SUBSTANTIAL, NOISE_AMPLITUDE = 1 / 3, 1.5
+
+
+class Finding(NamedTuple):
+    site: Site
+    strength: float  # 1 is just enough to name the site
+    order: float
+    band: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The sites found, strongest first. With none, `doubt` says why their absence proves nothing."""
+
+    findings: list[Finding] = field(default_factory=list)
+    doubt: str | None = None
+    pending: bool = False  # the doubt will pass with more signal
+
+
+class LineSearch:
+    def __init__(self, bearing: Bearing, sample_rate: float) -> None:
+        self.orders = bearing.orders
+        self._highest = max(self.orders.values()) * (1 + SLIP)
+        self.envelope = Envelope(sample_rate, HARMONICS[-1] * self._highest + 2)
+        # A defect that travels through the load zone shows sidebands at the rate of that travel.
+        self._spacings = {"inner_race": 1.0, "rolling_element": self.orders["cage"]}
+        self._candidates = {site: self._families(site) for site in self.orders}
+
+    def hear(self, frame: Frame, rpm: float | None) -> Evidence:
+        if not rpm:
+            self.envelope.forget()
+            return Evidence(doubt="the shaft speed is unknown")
+        self.envelope.add(frame, rpm)
+        turns, shaft = self.envelope.turns, rpm / 60
+        # A band carries no modulation faster than its own width.
+        reach = [0.6 * (high - low) / shaft for low, high in self.envelope.bands]
+        findings = self._search(turns, shaft, reach) if turns >= TURNS_TO_NAME - 0.5 else []
+        if findings:
+            return Evidence(findings)
+        if max(reach) < 2 * self._highest:
+            return Evidence(doubt="the sample rate is too low for this bearing's fault frequencies")
+        if turns < TURNS_TO_CLEAR - 0.5:
+            doubt = f"the envelope has seen {turns:.0f} of the {TURNS_TO_CLEAR} shaft turns that it needs"
+            return Evidence(doubt=doubt, pending=True)
+        return Evidence()
+
+    def _families(self, site: Site) -> tuple[Array, Array]:
+        """The orders that slip allows, and their bins: (line and sidebands, harmonics, orders)."""
+        nominal = self.orders[site]
+        orders = np.arange(1 - SLIP, 1 + SLIP, 1 / (BINS_PER_ORDER * HARMONICS[-1] * nominal)) * nominal
+        orders = orders[np.abs(orders - np.rint(orders)) > SYNCHRONOUS * orders]
+        sidebands = np.array([0, -1, 1] if site in self._spacings else [0]) * self._spacings.get(site, 0)
+        return orders, _bins(np.outer(HARMONICS, orders) + sidebands[:, None, None])
+
+    def _search(self, turns: float, shaft: float, reach: list[float]) -> list[Finding]:
+        power = _without_shaft_lines(raw := self.envelope.spectrum(), turns)
+        for row, orders in zip(power, reach, strict=True):
+            row[round(orders * BINS_PER_ORDER) :] = 0
+        needed = max(SIGNIFICANT, ((SUBSTANTIAL * turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
+        if power.max() < needed:
+            return []
+        findings = []
+        for site, (orders, bins) in self._candidates.items():
+            family = power.take(bins, axis=1)
+            # A pair of sidebands can stand in for the line between them.
+            lines = np.maximum(family[:, 0], family[:, 1:].min(axis=1)) if len(bins) > 1 else family[:, 0]
+            # One line could be anything, so a family is as strong as its weaker witness. Loads and flows
+            # wander at rates as low as the cage's, which therefore needs three.
+            overtone = lines[:, 1:3].min(axis=1) if site == "cage" else lines[:, 1:].max(axis=1)
+            scores = np.minimum(lines[:, 0], overtone)
+            for mains in MAINS:  # a motor's iron hums at twice the mains frequency
+                scores[:, np.abs(orders * shaft / (2 * mains) - 1) < 0.002] = 0
+            if scores.max(initial=0) >= needed:
+                band, best = np.unravel_index(scores.argmax(), scores.shape)
+                score, order = float(scores[band, best]), float(orders[best])
+                if not any(_in_comb(raw[band], order, base, score) for base in (1, self.orders["cage"])):
+                    findings.append(Finding(site, score / needed, order, int(band)))
+        # The cage's rate also modulates the other faults, so it is named only alone.
+        findings = [finding for finding in findings if finding.site != "cage"] or findings
+        return sorted(findings, key=lambda finding: -finding.strength)
+
+
+def _bins(orders: Array) -> Array:
+    return np.rint(orders * BINS_PER_ORDER).astype(np.intp)
+
+
+def _without_shaft_lines(power: Array, turns: float) -> Array:
+    """Take away twice the most that the line at each whole order can leak into its neighbours."""
+    by_order = power.reshape(len(power), -1, BINS_PER_ORDER)
+    distance = np.arange(BINS_PER_ORDER, dtype=np.float32) * (turns / BINS_PER_ORDER)
+    leak = 2 / np.maximum(np.pi * distance, 1) ** 2
+    lines = by_order[:, :, :1].copy()
+    lines[:, 0] = 0
+    cleaned = by_order - lines * leak
+    cleaned[:, :-1, 1:] -= lines[:, 1:] * leak[:0:-1]
+    return cleaned.reshape(power.shape)
+
+
+def _in_comb(power: Array, order: float, base: float, score: float) -> bool:
+    """Whether a family is only every n-th tooth of a finer comb, whose spacing is about `base`."""
+    teeth = round(order / base)
+    if teeth < 2 or abs(order / teeth / base - 1) > SLIP:
+        return False
+    between = np.array([teeth + teeth // 2, 2 * teeth - teeth // 2, 2 * teeth + teeth // 2]) / teeth
+    return bool(np.median(power[_bins(order * between)]) > score / 3)

@@ -1,0 +1,62 @@
+"""A stretch of signal, usually one second, with the measurements that the witnesses share."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from edge_gslsf.arrays import Array, Samples
+
+LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
+FADE = 0.005  # the share of a frame that is faded in and out
+LOW_BAND = 1005  # Hz; covers mains harmonics and the band of the velocity
+
+
+class Frame:
+    def __init__(self, samples: Samples, sample_rate: float) -> None:
+        self.samples, self.sample_rate = samples, sample_rate
+        self.seconds = len(samples) / sample_rate
+        self.lowest, self.highest = float(samples.min()), float(samples.max())
+        self.is_finite = self.lowest > -LARGEST and self.highest < LARGEST
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.samples.mean())
+
+    @cached_property
+    def peak(self) -> float:
+        return max(self.highest - self.mean, self.mean - self.lowest) if self.highest > self.lowest else 0.0
+
+    @cached_property
+    def shape(self) -> Samples:
+        """The samples about their mean, with a peak of 1, so that no power of them leaves float32."""
+        shape = self.samples - self.mean
+        shape *= 1 / max(self.peak, 1 / LARGEST)
+        return shape
+
+    @cached_property
+    def power(self) -> float:
+        """The mean square of `shape`."""
+        return float(np.einsum("i,i", self.shape, self.shape)) / len(self.samples)
+
+    @property
+    def rms(self) -> float:
+        return self.peak * self.power**0.5
+
+    @cached_property
+    def spectrum(self) -> Array:
+        """Of `shape`, with its ends faded, or their jump would drown the quiet bands."""
+        # With any other `norm`, NumPy computes in float64 and takes four times as long.
+        return np.fft.rfft(self.shape * _fade(len(self.samples)), norm="forward")
+
+    @cached_property
+    def low_band(self) -> tuple[Array, Array]:
+        """Frequencies up to `LOW_BAND`, and the mean square of `shape` at each, through a Hann window."""
+        bins = self.spectrum[: round(LOW_BAND * self.seconds) + 2]
+        windowed = bins[1:-1] - (bins[:-2] + bins[2:]) / 2
+        return np.arange(1, len(bins) - 1) / self.seconds, np.abs(windowed) ** 2 * (2 / 1.5)
+
+
+@lru_cache(maxsize=8)
+def _fade(length: int) -> Samples:
+    ramp = np.linspace(0, 1 / FADE, length, dtype=np.float32)
+    return np.sin(np.pi / 2 * np.minimum(np.minimum(ramp, ramp[::-1]), 1)) ** 2

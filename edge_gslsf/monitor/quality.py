@@ -1,0 +1,69 @@
+"""Whether a frame shows a running machine at all."""
+
+import numpy as np
+
+from edge_gslsf.monitor.frame import Frame
+
+STUCK_SECONDS, STUCK_SAMPLES = 0.025, 64  # a live input never holds one value for both of these
+CLIPPED_SHARE = 0.005
+NOISE_STEPS = 8  # a signal that takes no more values than this is a converter's own noise
+MAINS = 50, 60  # Hz
+MAINS_TOLERANCE = 0.004  # grids keep within this, and a loaded induction motor slips by more
+HUM_SHARE = 0.9
+
+
+def sensor_problem(frame: Frame, full_scale: float | None) -> str | None:
+    """A sentence on what makes the samples unfit to judge, if anything does."""
+    if not frame.is_finite:
+        return "The signal holds NaN or infinite values."
+    if not frame.peak:
+        return f"The signal is a flat line at {frame.highest:g}."
+    if seconds := _stuck_seconds(frame):
+        return f"The signal stuck at one value for {seconds:.2g} s."
+    if (share := _clipped_share(frame, full_scale)) >= CLIPPED_SHARE and not is_silent(frame, full_scale):
+        return f"The signal is clipping: {share:.1%} of its samples lie at the input's limit."
+    return None
+
+
+def is_silent(frame: Frame, full_scale: float | None) -> bool:
+    """Whether the signal only flickers between a few neighbouring steps of its converter."""
+    if len(set(frame.samples[:: len(frame.samples) // 32 + 1].tolist())) > NOISE_STEPS:
+        return False
+    steps = len(np.unique(frame.samples))
+    # Two values could also be the two rails.
+    return steps <= NOISE_STEPS and (frame.peak < full_scale / 16 if full_scale else steps > 2)
+
+
+def mains_hum(frame: Frame) -> int | None:
+    """The mains frequency, if its harmonics are nearly all that the frame holds."""
+    frequencies, power = frame.low_band
+    if frame.seconds < 0.2 or power.sum() < HUM_SHARE * frame.power:
+        return None
+    lobe = 2 / frame.seconds
+    strongest = np.abs(frequencies - frequencies[power.argmax()]) <= lobe
+    tone = np.average(frequencies[strongest], weights=power[strongest])
+    for mains in MAINS:
+        harmonic = max(round(tone / mains), 1)
+        if abs(tone / harmonic / mains - 1) <= MAINS_TOLERANCE:
+            nearest = np.maximum(np.rint(frequencies * harmonic / tone), 1) * tone / harmonic
+            if power[np.abs(frequencies - nearest) <= lobe].sum() >= HUM_SHARE * frame.power:
+                return mains
+    return None
+
+
+def _stuck_seconds(frame: Frame) -> float:
+    run = max(round(STUCK_SECONDS * frame.sample_rate), STUCK_SAMPLES)
+    same = frame.samples[1:] == frame.samples[:-1]
+    return int(same[: len(same) // run * run].reshape(-1, run).all(axis=1).sum()) * run / frame.sample_rate
+
+
+def _clipped_share(frame: Frame, full_scale: float | None) -> float:
+    """The share of samples at full scale, or piled up at a lower limit, as an amplifier leaves them."""
+    margin, clipped = 0.02 * (frame.highest - frame.lowest), 0
+    for limit, beyond, inwards in (frame.highest, np.greater_equal, -1), (frame.lowest, np.less_equal, 1):
+        if full_scale and 0.99 <= abs(limit) / full_scale <= 1:
+            clipped += np.count_nonzero(beyond(frame.samples, 0.99 * limit))
+        elif (at_limit := np.count_nonzero(frame.samples == limit)) > 2:
+            near_limit = np.count_nonzero(beyond(frame.samples, limit + inwards * margin))
+            clipped += at_limit if 2 * at_limit > near_limit else 0
+    return float(clipped / len(frame.samples))
