@@ -89,10 +89,11 @@ class Simulator:
         start = self._made / self.sample_rate
         self._made += self._hop
         white = self._noise.standard_normal((2, self._hop), np.float32) * (self.sample_rate / 2) ** 0.5
-        spectrum = np.fft.rfft(white[0] * ROLLING_NOISE, self._size) * self._rolling_path
+        # This norm keeps NumPy's transforms in float32.
+        spectrum = np.fft.rfft(white[0] * ROLLING_NOISE, self._size, norm="ortho") * self._rolling_path
         if self._fault:
-            spectrum += np.fft.rfft(self._strikes(start)) * self._strike_path
-        signal: Array = np.fft.irfft(spectrum)
+            spectrum += np.fft.rfft(self._strikes(start), norm="ortho") * self._strike_path
+        signal: Array = np.fft.irfft(spectrum, norm="ortho")
         signal[: len(self._ringing)] += self._ringing
         signal, self._ringing = np.split(signal, [self._hop])
 

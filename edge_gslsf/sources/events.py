@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from edge_gslsf.arrays import Samples
 
 TICK = 0.2  # seconds
+STALLED = "no samples are arriving"  # the reason of an outage in which nothing has failed yet
 
 
 @dataclass(frozen=True)

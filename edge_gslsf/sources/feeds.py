@@ -11,7 +11,7 @@ from typing import Self
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.sources.capture import capture
-from edge_gslsf.sources.events import TICK, Block, Ended, Event, Outage, SourceError, Stream
+from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Event, Outage, SourceError, Stream
 from edge_gslsf.sources.pcm import Inputs
 from edge_gslsf.sources.pipe import pipe
 from edge_gslsf.sources.replay import paced, recorded, simulated
@@ -104,14 +104,14 @@ class _Feed(threading.Thread):
         self._open, self._events, self._stopping = opener, events, stopping
         self._replayed = isinstance(settings, File | Simulated)
         self._reopens = not self._replayed and getattr(settings, "path", None) != "-"
-        self._cannot_wait = isinstance(settings, Hardware)
+        self._is_device = isinstance(settings, Hardware)
         self._room = threading.Condition()
         self.backlog = 0.0
         self.dropped = 0
         self._skipped = 0  # frames lost since the last block that was queued
         self._failure: str | None = None
         self._last_block: float | None = None
-        self._last_event = self._last_sign_of_life = 0.0
+        self._last_event = 0.0
 
     def taken(self, event: Event) -> None:
         if not isinstance(event, Ended):
@@ -120,27 +120,27 @@ class _Feed(threading.Thread):
                 self._room.notify()
 
     def run(self) -> None:
-        self._last_event = self._last_sign_of_life = time.monotonic()
+        self._last_event = time.monotonic()
         delay = FIRST_RETRY
         while not self._stopping.is_set():
             opened = time.monotonic()
-            error = self._follow()
+            error = self._follow(opened)
             if self._stopping.is_set():
                 return
             if not self._reopens:
                 nothing = "it ended without a sample" if self._last_block is None else None
                 self._events.put((self.name, Ended(error or nothing)))
                 return
-            self._failure = error
+            is_news, self._failure = self._failure is None, error
             if self._last_block and self._last_block - opened > STABLE_AFTER:
                 delay = FIRST_RETRY
-            self._report_outage(at_once=self._last_event == self._last_sign_of_life)
+            self._report_outage(at_once=is_news)
             retry_at = time.monotonic() + delay
             while time.monotonic() < retry_at and not self._stopping.wait(TICK / 4):
                 self._report_outage()
             delay = min(2 * delay, SLOWEST_RETRY)
 
-    def _follow(self) -> str | None:
+    def _follow(self, opened: float) -> str | None:
         """Pass on one opening of the source. Returns what went wrong, if anything did."""
         try:
             with closing(self._open()) as stream:
@@ -150,6 +150,10 @@ class _Feed(threading.Thread):
                     if block:
                         self._deliver(block)
                     elif not self._replayed:
+                        silence = time.monotonic() - max(opened, self._last_block or opened)
+                        # A device that hangs at every opening keeps its one reason.
+                        if silence > STALL_LIMIT and not (self._failure and self._is_device):
+                            self._failure = STALLED
                         self._report_outage()
         except (SourceError, InputError) as error:
             return str(error)
@@ -170,19 +174,18 @@ class _Feed(threading.Thread):
             self._skipped += block.lost
         self._failure = None
         with self._room:
-            while not self._cannot_wait and self.backlog >= BACKLOG_LIMIT and not self._stopping.is_set():
+            # Files and pipes can wait for the consumer. A device cannot, so its block may be dropped.
+            while not self._is_device and self.backlog >= BACKLOG_LIMIT and not self._stopping.is_set():
                 self._room.wait(TICK)
         if self._offer(replace(block, lost=self._skipped)):
             self._skipped = 0
         else:
             self.dropped += len(block.samples)
             self._skipped += len(block.samples)
-        self._last_block = self._last_event = self._last_sign_of_life = time.monotonic()
+        self._last_block = self._last_event = time.monotonic()
 
     def _report_outage(self, at_once: bool = False) -> None:
         now = time.monotonic()
-        if not self._failure and now - self._last_sign_of_life > STALL_LIMIT:
-            self._failure = "no samples are arriving"
         due = at_once or now - self._last_event >= REPORT_EVERY
         if self._failure and due and self._offer(Outage(self._failure, now - self._last_event)):
             self._last_event = now

@@ -25,10 +25,13 @@ def recorded(settings: File, channels: Sequence[Channel]) -> Iterator[Block]:
         raise InputError(
             f"the channels of {settings.path} differ in rate or length; give each its own source"
         )
-    units = tuple(signal.unit for signal in signals)
-    full_scale = tuple(signal.full_scale for signal in signals)
+    if settings.full_scale_g and (unit := next(filter(None, (signal.unit for signal in signals)), None)):
+        raise InputError(f"{settings.path} is already calibrated in {unit}; leave out `full_scale_g`")
+    gain = settings.full_scale_g or 1.0
+    units = tuple("g" if settings.full_scale_g else signal.unit for signal in signals)
+    full_scale = tuple(signal.full_scale and gain * signal.full_scale for signal in signals)
     return (
-        Block(np.stack(columns).T, signals[0].sample_rate, units, full_scale)
+        Block(np.stack([gain * column for column in columns]).T, signals[0].sample_rate, units, full_scale)
         for columns in zip(*(signal.blocks() for signal in signals), strict=True)
     )
 

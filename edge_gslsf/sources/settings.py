@@ -58,6 +58,7 @@ class File(_Source, tag="file", frozen=True):
     path: Text
     rate: Rate | None = None  # for a file that states none
     speed: Speed = 1.0  # times real time; 0 is as fast as possible
+    full_scale_g: Factor | None = None  # for a file that states no unit
 
 
 class Simulated(_Source, tag="simulator", frozen=True):

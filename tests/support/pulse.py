@@ -57,6 +57,12 @@ class Pulse:
         self._players.append(self._spawn("paplay", "--raw", "--device=rig", *layout, path))
         return self._players[-1]
 
+    def skip(self, seconds):
+        """Lose this much signal, with no overflow flag."""
+        self._spawn("pactl", "suspend-sink", "rig", "1").wait(60)
+        time.sleep(seconds)
+        self._spawn("pactl", "suspend-sink", "rig", "0").wait(60)
+
     def freeze(self):
         self._server.send_signal(signal.SIGSTOP)
 

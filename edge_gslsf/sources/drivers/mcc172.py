@@ -1,5 +1,6 @@
 """The MCC 172 HAT for the Raspberry Pi, in volts."""
 
+import socket
 import time
 from array import array
 from collections.abc import Iterator
@@ -15,7 +16,16 @@ def devices() -> Iterator[Device]:
 
 
 def capture(address: int, rate: float, iepe: bool, wanted: list[int], **_: object) -> Capture:
-    hat = daqhats.mcc172(address)
+    # The library lets two processes take each other's samples. This claim ends with ours, however it ends.
+    with socket.socket(socket.AF_UNIX) as claim:
+        try:
+            claim.bind(f"\0edge-gslsf-mcc172-{address}")
+        except OSError as error:
+            raise OSError(f"the MCC 172 at address {address} is in use; stop the daemon first") from error
+        yield from _scan(daqhats.mcc172(address), rate, iepe, wanted)
+
+
+def _scan(hat: daqhats.mcc172, rate: float, iepe: bool, wanted: list[int]) -> Capture:
     # A process that was killed leaves the board scanning, and a scanning board refuses new settings.
     hat.a_in_scan_stop()
     try:
@@ -31,14 +41,17 @@ def capture(address: int, rate: float, iepe: bool, wanted: list[int], **_: objec
         hat.a_in_scan_start(mask, round(BUFFER_SECONDS * rate), daqhats.OptionFlags.CONTINUOUS)
         yield Layout(rate, "f32le", wanted, hat.info().AI_MAX_RANGE)
         while True:
-            scan = hat.a_in_scan_read(round(READ_SECONDS * rate), BUFFER_SECONDS)
+            # A read that waits polls ten thousand times a second, so sleep and take what is there.
+            time.sleep(READ_SECONDS)
+            scan = hat.a_in_scan_read(-1, 0)
             # Either overrun ends the scan for good.
             if scan.hardware_overrun or scan.buffer_overrun:
                 kind = "hardware" if scan.hardware_overrun else "buffer"
                 raise OSError(f"{kind} overrun on the MCC 172; if it recurs, lower `rate` or the Pi's load")
-            if scan.timeout or not scan.running:
+            if not scan.running:
                 raise OSError("the MCC 172 has stopped scanning")
-            yield array("f", scan.data).tobytes(), False
+            if scan.data:
+                yield array("f", scan.data).tobytes(), False
     finally:
         hat.a_in_scan_stop()
         hat.a_in_scan_cleanup()

@@ -10,6 +10,7 @@ except OSError as error:
     raise OSError(f"{error}; run: sudo apt install libportaudio2") from error
 
 USUAL_RATE = 48_000
+PERIOD, LATENCY = 0.05, 1.0  # seconds
 
 
 def devices() -> Iterator[Device]:
@@ -31,8 +32,9 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
     count = channels or min(max(2, wanted[-1]), available)
 
     def open_at(rate: float) -> sounddevice.RawInputStream:
+        # Short periods in a long buffer: reads end on time, and a busy computer loses nothing.
         return sounddevice.RawInputStream(
-            rate, device=info["index"], channels=count, dtype="float32", latency=0.5
+            rate, round(PERIOD * rate), info["index"], count, "float32", LATENCY
         )
 
     try:
