@@ -7,7 +7,7 @@ import numpy as np
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.resampling import Resampler, check_rate
-from edge_gslsf.units import conversion, quantity
+from edge_gslsf.units import conversion
 
 if TYPE_CHECKING:  # a monitor without a model loads no Numba
     from edge_gslsf.model import Model
@@ -23,14 +23,10 @@ class Opinion(NamedTuple):
 
 
 class Classifier:
-    """`scale` turns the stream's samples into `unit`."""
-
-    def __init__(self, model: "Model", sample_rate: float, scale: float, unit: str | None) -> None:
+    def __init__(self, model: "Model", sample_rate: float, unit: str | None) -> None:
         check_rate(sample_rate, model.sample_rate)
         self.model, self._sample_rate = model, sample_rate
-        # A model that was trained without a calibration knows the channel's raw values.
-        calibrated = quantity(model.unit) is not None and (scale == 1 or quantity(model.unit) != "voltage")
-        self._scale = scale * conversion(unit, model.unit) if calibrated else 1.0
+        self._scale = conversion(unit, model.unit)
         self._labels = [str(label) for label in model.classes]
         self._healthy = np.array([is_healthy(label) for label in self._labels])
         self.forget()

@@ -1,6 +1,7 @@
 """The envelope of the vibration, band by band, against the shaft's angle, and its spectrum in orders."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,9 +23,7 @@ class Envelope:
         nyquist = sample_rate / 2
         edges = np.array(BAND_EDGES) * min(nyquist / 4000, 1)
         self.bands = [
-            (float(low), float(min(high, nyquist)))
-            for low, high in zip(edges, edges[1:], strict=False)
-            if nyquist > 1.2 * low
+            (float(low), float(min(high, nyquist))) for low, high in pairwise(edges) if nyquist > 1.2 * low
         ]
         self._orders = 2 * int(highest_order / 2 + 1)
         self._per_turn = 1 << int(2.5 * self._orders).bit_length()

@@ -75,8 +75,8 @@ class LineSearch:
 
     def _search(self, turns: float, shaft: float, reach: list[float]) -> list[Finding]:
         power = _without_shaft_lines(raw := self.envelope.spectrum(), turns)
-        for row, orders in zip(power, reach, strict=True):
-            row[round(orders * BINS_PER_ORDER) :] = 0
+        for row, limit in zip(power, reach, strict=True):
+            row[round(limit * BINS_PER_ORDER) :] = 0
         needed = max(SIGNIFICANT, ((SUBSTANTIAL * turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
         if power.max() < needed:
             return []

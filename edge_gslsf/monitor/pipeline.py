@@ -31,7 +31,6 @@ NOISE_FLOOR_G, NOISE_FLOOR_OF_FULL_SCALE = 0.002, 3e-5
 class Monitor:
     """Judges one channel. Verdicts do not depend on how the samples are cut into blocks.
 
-    `unit` and `full_scale` describe the samples as they are fed. `self.scale` turns them into `self.unit`.
     Assign `rpm` whenever the speed changes, and None when it is no longer known.
     """
 
@@ -47,11 +46,7 @@ class Monitor:
         if not LOWEST_RATE <= sample_rate <= HIGHEST_RATE:
             raise InputError(f"cannot judge a signal at {sample_rate:g} Hz; sample at 100 Hz to 10 MHz")
         self.sample_rate, self.settings, self.rpm = sample_rate, settings, settings.rpm
-        self.scale, self.unit, self._full_scale = 1.0, unit, full_scale
-        if settings.sensitivity:
-            if quantity(unit) not in (None, "voltage"):
-                raise InputError(f"the signal is already calibrated, in {unit}; give no sensitivity")
-            self.scale, self.unit = conversion(unit, "V") / settings.sensitivity, "g"
+        self.unit, self._full_scale = unit, full_scale
         self.lines = LineSearch(parse_bearing(settings.bearing), sample_rate) if settings.bearing else None
         self.time = 0.0  # seconds of signal up to the last verdict, gaps included
         self._buffer, self._filled = np.empty(round(sample_rate), np.float32), 0
@@ -60,7 +55,7 @@ class Monitor:
 
     def set_model(self, model: "Model | None") -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
-        self._classifier = model and Classifier(model, self.sample_rate, self.scale, self.unit)
+        self._classifier = model and Classifier(model, self.sample_rate, self.unit)
 
     def feed(self, samples: Array) -> list[Verdict]:
         verdicts = []
@@ -109,7 +104,7 @@ class Monitor:
         frame = Frame(self._buffer[: self._filled], self.sample_rate)
         self._skip()
         self._unbroken = True
-        metrics = measure(frame, self.scale, self.unit, self.rpm, self.settings.machine)
+        metrics = measure(frame, self.unit, self.rpm, self.settings.machine)
         if verdict := self._screen(frame):
             self._forget()
         else:
@@ -128,9 +123,9 @@ class Monitor:
             return Verdict(state="stopped", reason="The shaft speed is 0 rpm.")
         if quality.is_silent(frame, self._full_scale):
             return Verdict(state="stopped", reason="The signal is only the converter's own noise.")
-        if (level := frame.rms * self.scale) < (limit := self._stopped_below()):
+        if frame.rms < (limit := self._stopped_below()):
             return Verdict(
-                state="stopped", reason=f"The RMS is {level:.2g}, below the {limit:.2g} of running."
+                state="stopped", reason=f"The RMS is {frame.rms:.2g}, below the {limit:.2g} of running."
             )
         return None
 

@@ -9,24 +9,23 @@ from edge_gslsf.bearings import parse_bearing
 from edge_gslsf.errors import InputError
 
 Machine = Literal["group1-rigid", "group1-flexible", "group2-rigid", "group2-flexible"]
+DEFAULT_MACHINE: Machine = "group2-rigid"  # the strictest
 MAX_RPM = 200_000
 
 
 class MonitorSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     bearing: str | None = None
     rpm: float | None = None
-    sensitivity: float | None = None  # what an uncalibrated channel reads at 1 g
-    machine: Machine = "group2-rigid"  # its ISO 10816-3 class, for the velocity zone
-    stopped_below: float | None = None  # an RMS, in the unit of the metrics
+    machine: Machine = DEFAULT_MACHINE  # its ISO 10816-3 class, for the velocity zone
+    stopped_below: float | None = None  # an RMS, in the signal's unit
 
     def __post_init__(self) -> None:
         if self.bearing is not None:
             parse_bearing(self.bearing)
         if self.rpm is not None and not 0 <= self.rpm <= MAX_RPM:
             raise InputError(f"rpm is {self.rpm:g}; give the shaft's speed, from 0 to {MAX_RPM}")
-        for name, value in ("sensitivity", self.sensitivity), ("stopped_below", self.stopped_below):
-            if value is not None and not 1e-12 < value < 1e12:
-                raise InputError(f"{name} is {value:g}; give a number above 0")
+        if self.stopped_below is not None and not 0 < self.stopped_below < math.inf:
+            raise InputError(f"stopped_below is {self.stopped_below:g}; give an RMS above 0")
 
 
 class AlarmSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,6 +1,6 @@
 """What the monitor says about a stretch of signal."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
@@ -8,7 +8,6 @@ from edge_gslsf.bearings import Site
 
 State = Literal["normal", "fault", "unknown", "stopped", "sensor_fault"]
 Zone = Literal["A", "B", "C", "D"]
-ZONES: tuple[Zone, ...] = get_args(Zone)
 
 
 class Metrics(Struct, frozen=True, kw_only=True):
