@@ -8,8 +8,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from paho.mqtt import client as paho
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
@@ -41,11 +40,11 @@ class _NotUnderstoodError(BrokerError):
 
 class Will(NamedTuple):
     topic: str
-    payload: Callable[[], bytes]  # called once for each CONNECT packet
+    payload: bytes
     retain: bool
 
 
-def connect(settings: Mqtt, client_id: str, will: Will | None = None) -> "Link":
+def connect(settings: Mqtt, client_id: str, will: Callable[[], Will] | None = None) -> "Link":
     """Start a clean session. MQTT 5 is tried first, as only it tells of a denied topic."""
     if settings.protocol != "auto":
         return Link(settings, settings.protocol, client_id, will)
@@ -55,28 +54,21 @@ def connect(settings: Mqtt, client_id: str, will: Will | None = None) -> "Link":
         return Link(settings, "3.1.1", client_id, will)
 
 
-class _Client(paho.Client):
-    will: Will | None = None
-
-    def _send_connect(self, keepalive: int) -> paho.MQTTErrorCode:
-        if self.will:
-            self.will_set(self.will.topic, self.will.payload(), qos=1, retain=self.will.retain)
-        return super()._send_connect(keepalive)
-
-
 class Link:
-    def __init__(self, settings: Mqtt, version: str, client_id: str, will: Will | None) -> None:
+    def __init__(self, settings: Mqtt, version: str, client_id: str, will: Callable[[], Will] | None) -> None:
         self.version = version
         self.broker = "the broker at {}:{}".format(*settings.address)
+        self.denies_silently = version != "5"
         self._settings = settings
+        self._will = will
         self._answers: dict[int, ReasonCode | None] = {}  # by packet number; 0 is the CONNECT
         self._handlers: dict[str, Handler] = {}
         self._last_words = ""
 
-        client = self._client = _Client(
+        client = self._client = paho.Client(
             CallbackAPIVersion.VERSION2, client_id, protocol=_VERSIONS[version], reconnect_on_failure=False
         )
-        client.will = will
+        client.on_socket_open = self._on_socket_open
         client.connect_timeout = CONNECT_SECONDS
         client.on_connect = lambda _, __, ___, reason, ____: self._answers.update({0: reason})
         client.on_publish = lambda _, __, number, reason, ___: self._answers.update({number: reason})
@@ -150,8 +142,6 @@ class Link:
             self._client.connect(*self._settings.address, self._settings.keepalive)
         except (OSError, UnicodeError) as error:
             raise BrokerError(self._explain(error)) from None
-        with suppress(OSError, AttributeError):  # the broker may have hung up already
-            self._client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[union-attr]
         try:
             answered = self.wait(lambda: 0 in self._answers, CONNECT_SECONDS)
         except BrokerError as error:
@@ -191,9 +181,16 @@ class Link:
         if (reason := self._answers.pop(number)) is not None and reason.is_failure:
             raise DeniedError(f"{self.broker} denied {what} ({reason}); check its access rules")
 
+    def _on_socket_open(self, client: paho.Client, _: None, channel: Any) -> None:
+        """Runs just before the CONNECT packet, so no will is made for a broker that was not reached."""
+        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if self._will:
+            will = self._will()
+            client.will_set(will.topic, will.payload, qos=1, retain=will.retain)
+
     def _on_message(self, _: paho.Client, __: None, message: paho.MQTTMessage) -> None:
         if handler := self._handlers.get(message.topic):
-            handler(message.payload, message.retain)
+            handler(bytes(message.payload), message.retain)
 
     def _on_disconnect(
         self, _: paho.Client, __: None, flags: paho.DisconnectFlags, reason: ReasonCode, ___: object

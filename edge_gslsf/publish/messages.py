@@ -1,7 +1,7 @@
 """What the daemon says. JSON topics carry these as they are, and their fields become Sparkplug tags."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import uuid4
 
 from msgspec import Meta, Struct, field
@@ -38,7 +38,7 @@ class Alert(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, point: str, event: AlarmEvent, waveform: str | None = None) -> Self:
-        described = asdict(event) | {"time": now()}
+        described: dict[str, Any] = asdict(event) | {"time": now()}
         return cls(point=point, severity=event.severity, waveform=waveform, **described)
 
 

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct, json
@@ -68,12 +68,11 @@ class Outbox:
                 self._unsaved.add(_ALARM_STATE)
             self.save()
 
-    def waiting(self, output: str) -> list[tuple[int, Alert]]:
+    def waiting(self, output: str) -> Iterator[tuple[int, Alert]]:
         """The numbered alerts that `output` has yet to deliver, oldest first."""
         with self._lock:
-            return [
-                (n, entry.alert) for n, entry in self._entries.items() if output not in entry.delivered_by
-            ]
+            entries = self._entries.copy()
+        return ((n, entry.alert) for n, entry in entries.items() if output not in entry.delivered_by)
 
     def delivered(self, number: int, output: str) -> None:
         with self._lock:

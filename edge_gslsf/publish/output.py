@@ -35,17 +35,14 @@ class Node:
     problems: Problems
     status: Callable[[], Status]
 
-    @property
-    def client_id(self) -> str:
-        return self.settings.client_id or f"edge-gslsf-{self.name}"
-
 
 class Output(ABC):
     """The daemon's thread fills `states` and `trends`, and all else happens on the output's own."""
 
     name: ClassVar[str]
+    client_id_suffix: ClassVar[str] = ""
 
-    def __init__(self, node: Node, client_id: str, will: Will) -> None:
+    def __init__(self, node: Node) -> None:
         self.node = node
         self.states: dict[str, State] = {}
         self.trends: deque[Metrics] = deque(maxlen=TRENDS_KEPT)
@@ -53,9 +50,19 @@ class Output(ABC):
         self.idle_at = 0.0  # when the output last found nothing to send
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
-        self._client_id = client_id
-        self._will = will
+        self._client_id = node.settings.client_id_of(node.name) + self.client_id_suffix
         self._forget_session()
+
+    def _forget_session(self) -> None:
+        self._hears_itself = False
+        self._unproven: set[int] = set()  # alerts sent with no way to tell whether they arrived
+        self._held: dict[str, tuple[float, float]] = {}  # by point: until when, and for how long
+        self._told_states: dict[str, State] = {}
+        self._told_status: Status | None = None
+
+    @abstractmethod
+    def will(self) -> Will:
+        """The will for the next CONNECT packet."""
 
     @abstractmethod
     def greet(self, link: Link) -> None:
@@ -122,13 +129,6 @@ class Output(ABC):
             with self.reporting_denial("status"):
                 self.send_status(link, status)
 
-    def _forget_session(self) -> None:
-        self._hears_itself = False
-        self._unproven: set[int] = set()  # alerts sent with no way to tell whether they arrived
-        self._held: dict[str, tuple[float, float]] = {}  # by point: until when, and for how long
-        self._told_states: dict[str, State] = {}
-        self._told_status: Status | None = None
-
     def _run(self) -> None:
         delay = FIRST_RETRY
         while not self.stopping.is_set():
@@ -149,7 +149,7 @@ class Output(ABC):
             delay = min(2 * delay, SLOWEST_RECONNECT)
 
     def _hold_session(self) -> None:
-        link = connect(self.node.settings, self._client_id, self._will)
+        link = connect(self.node.settings, self._client_id, self.will)
         try:
             log.info("%s output: connected to %s", self.name, link)
             self.node.problems.resolve(self.name)

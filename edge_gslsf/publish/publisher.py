@@ -19,19 +19,28 @@ from edge_gslsf.publish.topics import JsonOutput
 PARTING_SECONDS = 1.0
 
 
+def output_kinds(settings: Mqtt) -> list[type[Output]]:
+    kinds: list[type[Output]] = [JsonOutput] if settings.json else []
+    if settings.sparkplug:
+        from edge_gslsf.publish.sparkplug.session import SparkplugOutput  # loads protobuf
+
+        kinds.append(SparkplugOutput)
+    return kinds
+
+
 class Publisher:
     """Opens the outbox when made, connects on entering, and says goodbye on leaving."""
 
     def __init__(self, node: str, points: Sequence[str], settings: Mqtt, state_dir: Path) -> None:
         credentials.password(settings)  # a wrong path is an error now, not a retry for ever
         credentials.tls_context(settings)
-        kinds: list[type[JsonOutput]] = [JsonOutput] if settings.json else []
+        kinds = output_kinds(settings)
         self._problems = Problems()
         self._outbox = Outbox(state_dir / "outbox.sqlite", [kind.name for kind in kinds], self._problems)
         self._status = Status()
         self._dropped_metrics = 0
         seen = Node(node, points, settings, self._outbox, self._problems, self._present_status)
-        self._outputs: list[Output] = [kind(seen) for kind in kinds]
+        self._outputs = [kind(seen) for kind in kinds]
 
     def __enter__(self) -> Self:
         for output in self._outputs:
@@ -60,9 +69,20 @@ class Publisher:
     def alive(self) -> bool:
         return all(output.thread.is_alive() for output in self._outputs)
 
+    @property
+    def problems(self) -> list[str]:
+        return self._problems.standing()
+
     def subscribe(self, topic: str, handler: Handler) -> None:
         """Before entering: have `handler(payload, retained)` called, on another thread, for one topic."""
-        self._outputs[0].subscriptions[topic] = handler
+
+        def guarded(payload: bytes, retained: bool) -> None:
+            try:
+                handler(payload, retained)
+            except Exception as error:  # else one retained message would end every session
+                self._problems.report(topic, f"cannot use the message on {topic}: {type(error).__name__}")
+
+        self._outputs[0].subscriptions[topic] = guarded
 
     def alert(self, alerts: Sequence[Alert], alarm_state: bytes) -> None:
         """Commit the alerts with the alarm state that they lead to, then have them delivered."""
@@ -94,5 +114,5 @@ class Publisher:
             outbox_depth=self.depth,
             dropped_alerts=self._outbox.dropped,
             dropped_metrics=self._dropped_metrics,
-            problems=self._status.problems + self._problems.standing(),
+            problems=self._status.problems + self.problems,
         )

@@ -78,6 +78,9 @@ class Mqtt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.client_id is not None:
             check_name("client_id", self.client_id)
 
+    def client_id_of(self, node: str) -> str:
+        return self.client_id or f"edge-gslsf-{node}"
+
     @property
     def encrypted(self) -> bool:
         implied = bool(self.ca_file or self.cert_file) or self.port == TLS_PORT

@@ -58,6 +58,7 @@ class Store:
             _commit(database, records)
             _commit(database, {-1: bytes(RESERVE)})
             _commit(database, {-1: None})
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path) as file, replacing(self._journal) as journal:
                 file.write(database.serialize())
                 journal.write(bytes(RESERVE))  # to SQLite, a zeroed journal is a finished one

@@ -18,11 +18,14 @@ class JsonOutput(Output):
     name = "JSON"
 
     def __init__(self, node: Node) -> None:
+        super().__init__(node)
         self._status_topic = topic(node.name, "status")
-        super().__init__(node, node.client_id, Will(self._status_topic, lambda: _OFFLINE, retain=True))
+
+    def will(self) -> Will:
+        return Will(self._status_topic, _OFFLINE, retain=True)
 
     def needs_echo(self, link: Link) -> bool:
-        return self.node.settings.echo and link.version != "5"
+        return self.node.settings.echo and link.denies_silently
 
     def greet(self, link: Link) -> None:
         with self.listening_for_echo(link, self._status_topic):

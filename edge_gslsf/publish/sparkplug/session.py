@@ -1,0 +1,150 @@
+"""The Sparkplug output. The daemon is an edge node, and each point is one of its devices."""
+
+from collections.abc import Sequence
+
+from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, Link, Will
+from edge_gslsf.publish.messages import Alert, Metrics, State, Status
+from edge_gslsf.publish.output import Node, Output
+from edge_gslsf.publish.sparkplug import payload, tags
+from edge_gslsf.publish.sparkplug.host import PrimaryHost
+from edge_gslsf.publish.sparkplug.payload import REBIRTH, Tag
+from edge_gslsf.publish.sparkplug.tags import Message
+
+_WRAP = 256
+
+
+class SparkplugOutput(Output):
+    name = "Sparkplug"
+    client_id_suffix = "-sparkplug"
+
+    def __init__(self, node: Node) -> None:
+        super().__init__(node)
+        assert node.settings.sparkplug
+        self._settings = node.settings.sparkplug
+        self._bd_seq = -1
+        self._seq = 0
+        self._host: PrimaryHost | None = None
+        self._birth_due = True
+        self._latest: dict[tuple[str, type], Message] = {}
+        self._stored: set[Message] = set()  # what waited at the last birth, and so is history
+        self._reported: dict[tuple[str | None, str], Tag] = {}
+
+    def will(self) -> Will:
+        self._bd_seq = (self._bd_seq + 1) % _WRAP
+        return Will(self._topic("NDEATH"), self._death(), retain=False)
+
+    def needs_echo(self, link: Link) -> bool:
+        return self.node.settings.echo  # at QoS 0, not even MQTT 5 tells of a denial
+
+    def greet(self, link: Link) -> None:
+        self._birth_due = True
+        with self.reporting_denial("commands"):
+            link.subscribe(self._topic("NCMD"), self._hear_command)
+        if self._settings.primary_host:
+            host = self._host = PrimaryHost(link, self._settings.primary_host)
+            link.wait(lambda: host.online or self.stopping.is_set(), ECHO_SECONDS)
+
+    def attend(self, link: Link) -> bool:
+        if self._host:
+            self._leave_with_host(link)
+            if not self._host.online:
+                self.node.problems.report("primary host", self._host.absence)
+                return False
+            self.node.problems.resolve("primary host", "the primary host is online")
+        if self._birth_due:
+            self._birth_due = False
+            with self.listening_for_echo(link, self._topic("NBIRTH")):
+                self._be_born(link)
+        return True
+
+    def send_alert(self, link: Link, alert: Alert, *, echoed: bool) -> None:
+        if not (historical := alert in self._stored):
+            self._latest[alert.point, Alert] = alert
+        self._send_data(link, alert, tags.of_point(Alert, alert), historical=historical, echoed=echoed)
+        if not echoed:  # QoS 0 has no acknowledgement, but any later answer shows that it was read
+            link.unsubscribe(self._topic("DDATA", alert.point))
+        self._leave_with_host(link)  # if the host went meanwhile, the alert stays in the outbox
+
+    def send_state(self, link: Link, state: State) -> None:
+        self._report(link, state)
+
+    def send_metrics(self, link: Link, metrics: Metrics) -> None:
+        if metrics in self._stored:
+            self._send_data(link, metrics, tags.of_point(Metrics, metrics), historical=True)
+        else:
+            self._report(link, metrics)
+
+    def send_status(self, link: Link, status: Status) -> None:
+        if changed := self._changes(None, tags.of_node(status)):
+            link.publish(self._topic("NDATA"), payload.encode(changed, seq=self._next_seq()), qos=0)
+
+    def part(self, link: Link) -> None:
+        with self.reporting_denial("death"):
+            link.publish(self._topic("NDEATH"), self._death())
+        link.close(with_will=True)
+
+    def _be_born(self, link: Link) -> None:
+        stored: list[Message] = [alert for _, alert in self.node.outbox.waiting(self.name)]
+        stored += self.trends.copy()
+        self._stored = set(stored)
+        for message in (*stored, *self.states.copy().values()):
+            self._latest[message.point, type(message)] = message
+        self._seq, self._reported = 0, {}
+
+        own = [Tag("bdSeq", int, self._bd_seq), Tag(REBIRTH, bool, False), *tags.of_node(self.node.status())]
+        births = {self._topic("NBIRTH"): self._changes(None, own)}
+        # An alert may wait for a point that has since left the configuration.
+        for point in dict.fromkeys([*self.node.points, *(message.point for message in stored)]):
+            present = self._present(point, State, Metrics, Alert)
+            births[self._topic("DBIRTH", point)] = self._changes(point, present)
+        for topic, declared in births.items():
+            link.publish(topic, payload.encode(declared, seq=self._next_seq()), qos=0)
+
+    def _leave_with_host(self, link: Link) -> None:
+        if self._host and self._host.left:
+            self.part(link)
+            raise BrokerError("the primary host went offline")
+
+    def _changes(self, device: str | None, present: Sequence[Tag]) -> list[Tag]:
+        """Report by exception: the tags that differ from what the host was last told."""
+        changed = [tag for tag in present if self._reported.get((device, tag.name)) != tag]
+        self._reported.update({(device, tag.name): tag for tag in changed})
+        return changed
+
+    def _present(self, point: str, *kinds: type[Message]) -> list[Tag]:
+        state = self._latest.get((point, State))
+        blind = state is not None and state.state == "sensor_fault"
+        return [
+            tag for kind in kinds for tag in tags.of_point(kind, self._latest.get((point, kind)), blind=blind)
+        ]
+
+    def _report(self, link: Link, message: State | Metrics) -> None:
+        self._latest[message.point, type(message)] = message
+        if changed := self._changes(message.point, self._present(message.point, State, Metrics)):
+            self._send_data(link, message, changed)
+
+    def _send_data(
+        self,
+        link: Link,
+        message: Message,
+        values: list[Tag],
+        *,
+        historical: bool = False,
+        echoed: bool = False,
+    ) -> None:
+        body = payload.encode(values, seq=self._next_seq(), measured=message.time, historical=historical)
+        publish = link.publish_echoed if echoed else link.publish
+        publish(self._topic("DDATA", message.point), body, qos=0)
+
+    def _hear_command(self, command: bytes, retained: bool) -> None:
+        self._birth_due |= not retained and payload.asks_rebirth(command)
+
+    def _next_seq(self) -> int:
+        seq, self._seq = self._seq, (self._seq + 1) % _WRAP
+        return seq
+
+    def _death(self) -> bytes:
+        return payload.encode([Tag("bdSeq", int, self._bd_seq)], seq=None)
+
+    def _topic(self, verb: str, *device: str) -> str:
+        return "/".join(("spBv1.0", self._settings.group, verb, self.node.name, *device))

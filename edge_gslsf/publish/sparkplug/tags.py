@@ -1,0 +1,60 @@
+"""Messages as tags: the field `rms` of `Metrics` is the tag `metrics/rms`."""
+
+from datetime import datetime
+from functools import cache
+
+from msgspec import Struct, inspect
+
+from edge_gslsf.publish.messages import Alert, Metrics, State, Status
+from edge_gslsf.publish.sparkplug.payload import Quality, Tag
+
+Message = Alert | State | Metrics
+
+_SCALARS: dict[type, type] = {
+    inspect.BoolType: bool,
+    inspect.FloatType: float,
+    inspect.StrType: str,
+    inspect.LiteralType: str,
+    inspect.DateTimeType: datetime,
+}
+# The topic names the point, the time is each tag's own, and quality stands for the trend's state.
+_LEFT_OUT = {"state/point", "state/time", "metrics/point", "metrics/time", "metrics/state", "alert/point"}
+
+
+def of_point(kind: type[Message], message: Message | None, *, blind: bool = False) -> list[Tag]:
+    """The tags of one kind of message, which are null while there has been none."""
+    if message is None:
+        quality = Quality.GOOD if kind is Alert else Quality.STALE
+    elif kind is Metrics and (blind or message.state == "sensor_fault"):
+        quality = Quality.BAD
+    else:
+        quality = Quality.GOOD
+    return [
+        Tag(name, scalar, getattr(message, field, None), quality) for name, field, scalar in _fields(kind)
+    ]
+
+
+def of_node(status: Status) -> list[Tag]:
+    sources = status.sources.values()
+    values = {
+        "version": status.version,
+        "outbox_depth": status.outbox_depth,
+        "dropped_alerts": status.dropped_alerts,
+        "dropped_metrics": status.dropped_metrics,
+        "dropped_samples": int(sum(source.dropped_samples for source in sources)),
+        "lag": float(max((source.lag for source in sources), default=0)),
+        "models": "\n".join(f"{point}: {digest}" for point, digest in status.models.items() if digest),
+        "problems": "\n".join(status.problems),
+    }
+    return [Tag(f"status/{name}", type(value), value, Quality.GOOD) for name, value in values.items()]
+
+
+@cache
+def _fields(kind: type[Struct]) -> list[tuple[str, str, type]]:
+    described = inspect.type_info(kind)
+    assert isinstance(described, inspect.StructType)
+    return [
+        (name, field.name, _SCALARS[type(getattr(field.type, "types", [field.type])[0])])
+        for field in described.fields
+        if (name := f"{kind.__name__.lower()}/{field.name}") not in _LEFT_OUT
+    ]
