@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from edge_gslsf import archive
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
+from edge_gslsf.novelty import Baseline
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.softmax import probabilities
 
@@ -30,7 +31,7 @@ class Model:
     offsets: Array  # where each segment starts in a window
     statistics: int  # features for each filter
     weights: Array  # (classes, features + 1); the last column is the bias
-    baseline: Any = None
+    baseline: Baseline | None = None
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -67,12 +68,15 @@ class Model:
         archive.write(Path(path), *self._content())
 
     def _content(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return {name: getattr(self, name) for name in _HEADER}, {
-            name: getattr(self, name) for name in _ARRAYS
-        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        if self.baseline:
+            arrays |= {f"baseline.{name}": array for name, array in vars(self.baseline).items()}
+        return {name: getattr(self, name) for name in _HEADER}, arrays
 
 
 def load(path: str | PathLike[str]) -> Model:
     """Open a model file. A damaged, foreign or newer one raises `InputError`, a `ValueError`."""
     header, arrays = archive.read(Path(path))
-    return Model(**header, **arrays)
+    own: dict[str, Any] = {name: arrays.pop(name) for name in _ARRAYS}
+    baseline = {name.removeprefix("baseline."): array for name, array in arrays.items()}
+    return Model(**header, **own, baseline=Baseline(**baseline) if baseline else None)

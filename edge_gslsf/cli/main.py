@@ -29,7 +29,8 @@ BAD_INPUT = 2
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for name in COMMANDS:
     if find_spec(f"edge_gslsf.cli.{name}"):
-        app.command()(getattr(import_module(f"edge_gslsf.cli.{name}"), name))
+        module = import_module(f"edge_gslsf.cli.{name}")
+        app.command(cls=getattr(module, "Command", None))(getattr(module, name))
 
 
 @app.callback(invoke_without_command=True)

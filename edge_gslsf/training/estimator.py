@@ -14,6 +14,7 @@ from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
 from edge_gslsf.model import Model
 from edge_gslsf.training.augment import augment
+from edge_gslsf.training.baseline import fit_baseline
 from edge_gslsf.training.filters import Segments
 from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import RECIPES
@@ -86,6 +87,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
             settings={"recipe": self.recipe, **asdict(r)},
             provenance={"version": __version__},
         )
+        self.model_ = replace(self.model_, baseline=fit_baseline(self.model_, X, labels))
         return self
 
     def predict(self, X: ArrayLike) -> Array:
