@@ -14,7 +14,7 @@ import soundfile
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import Channel, truncated
+from edge_gslsf.recordings.channel import BLOCK, Channel, truncated
 
 NOTE_PREFIX = "edge-gslsf "
 NOTE_VERSION = 1
@@ -62,20 +62,28 @@ def wav_writer(
 
 def read(path: Path) -> list[Channel]:
     with soundfile.SoundFile(bytes(path)) as sound:
-        _check_whole(sound)
         note, n_frames = _note(sound), sound.frames
-        # libsndfile's own conversion of 16-bit samples is slower than picking a channel first.
-        dtype, scale = ("int16", 2.0**-15) if sound.subtype == "PCM_16" else ("float32", 1.0)
+        # libsndfile converts 16-bit samples more slowly than NumPy does.
+        dtype = "int16" if sound.subtype == "PCM_16" else "float32"
+        short = sound.read(dtype=dtype, always_2d=True) if n_frames <= BLOCK else None
+        _check_whole(sound)
 
     @lru_cache(maxsize=1)  # channels that are read in step share one pass over the file
     def frames(start: int, stop: int) -> Array:
-        block = soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype, always_2d=True)[0]
-        if len(block) < stop - start:
-            raise truncated(f"it ends after {start + len(block):,} of {n_frames:,} samples")
-        return block
+        if short is not None:
+            return short[start:stop]
+        return soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype, always_2d=True)[0]
 
     def cut(column: int, start: int, stop: int) -> Array:
-        return frames(start, stop)[:, column] * np.float32(scale)
+        if short is None and len(note.channels) == 1:
+            samples = soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype)[0]
+        else:
+            samples = np.empty(stop - start, dtype)
+            for at in range(start, stop, BLOCK):
+                samples[at - start : at - start + BLOCK] = frames(at, min(at + BLOCK, stop))[:, column]
+        if len(samples) < stop - start:
+            raise truncated(f"it ends after {start + len(samples):,} of {n_frames:,} samples")
+        return samples * np.float32(2**-15) if dtype == "int16" else samples
 
     return [
         Channel(
@@ -105,13 +113,14 @@ def _note(sound: soundfile.SoundFile) -> _Note:
 
 def _check_whole(sound: soundfile.SoundFile) -> None:
     """libsndfile reads what there is of a short file, and tells only its log."""
-    if sizes := re.search(r"^(?:data|\s*Riff size) : (\d+) \(should be (\d+)\)", sound.extra_info, re.M):
+    log = sound.extra_info
+    if "should be" in log and (sizes := re.search(r"(?:data|Riff size) : (\d+) \(should be (\d+)", log)):
         promised, found = map(int, sizes.groups())
         # A program that writes to a pipe cannot know the size, and promises about 2 or 4 GiB.
         open_ended = min(abs(promised - 2**31), abs(promised - 2**32)) <= 2**16
         if promised > found + 8 and not open_ended:
             raise truncated(f"{found:,} of {promised:,} bytes")
-    if sound.format == "FLAC" and sound.frames:
+    if sound.format == "FLAC" and sound.tell() < sound.frames:
         try:
             sound.seek(-1, soundfile.SEEK_END)
         except soundfile.LibsndfileError:

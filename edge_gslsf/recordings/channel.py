@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 
+BLOCK = 1 << 16  # samples read at a time
 HEAD = 4096  # samples that are enough to tell vibration from a clock or a tachometer
 MAX_CHANNELS = 1024
 MAX_BYTES = 1 << 30  # of anything that cannot be streamed, once unpacked

@@ -69,7 +69,7 @@ def read_start(path: Path, n_bytes: int = START_BYTES) -> tuple[list[str], str]:
         start[:4096] if start.isascii() else start, cp_isolation=_ENCODINGS, threshold=9
     ).best()
     encoding = guess.encoding.replace("utf_8", "utf_8_sig") if guess else "utf_8_sig"
-    lines = re.split(r"\r\n|\r|\n", start.decode(encoding, "replace"))
+    lines = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1], encoding
 
 
@@ -88,7 +88,7 @@ def split(line: str, delimiter: str | None) -> list[str]:
 def kind_of(cell: str) -> str:
     if not cell:
         return EMPTY
-    if any(number.fullmatch(cell) for number in (_NUMBER, *_GROUPED.values())):
+    if _NUMBER.fullmatch(cell) or any(number.fullmatch(cell) for number in _GROUPED.values()):
         return NUMBER
     return STAMP if _STAMP.search(cell) else TEXT
 
@@ -108,7 +108,7 @@ def to_seconds(cell: str) -> float:
 
 def find_layout(path: Path) -> Layout:
     lines, encoding = read_start(path)
-    rows = [line for line in lines if re.match(r'[\s,;|"]*[-+−.]?\d', line)]
+    rows = list(filter(re.compile(r'[\s,;|"]*[-+−.]?\d').match, lines))
     if len(rows) < len(lines) / 10:  # each row begins with a word
         rows = [line for line in lines if re.search(r'\d[\s,;|"]*$', line)]
     sample = rows[:: len(rows) // 25 + 1]

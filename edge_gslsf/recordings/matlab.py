@@ -6,15 +6,17 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from edge_gslsf.recordings.channel import Channel, check_size, truncated
-from edge_gslsf.recordings.tree import KEPT_BYTES, find_channels
+from edge_gslsf.recordings.channel import HEAD, Channel, check_size, truncated
+from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, Vector, find_channels
 
 _HEADER = 128
 _COMPRESSED = 15
+_OPENING = 8 * HEAD + 256
+_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 
 
 def read(path: Path) -> list[Channel]:
@@ -23,42 +25,65 @@ def read(path: Path) -> list[Channel]:
         if header.startswith((b"MATLAB 7.3", b"\x89HDF")):
             import h5py
 
-            variables = _from_hdf5(h5py.File(path, locking=False))
-            return find_channels([lambda: variables])
+            root = _from_hdf5(h5py.File(path, locking=False))
+            return find_channels([lambda: root])
         size = path.stat().st_size
-        if header.endswith((b"IM", b"MI")):
-            spans = list(_variables(file, "<" if header.endswith(b"IM") else ">", size))
-        else:  # version 4 has no header
-            header, spans = b"", [(0, size, size)]
-    unpacked = [span[2] for span in spans]
-    check_size(max(unpacked, default=0), "its largest variable")
+        order = {b"IM": "<", b"MI": ">"}.get(header[_HEADER - 2 :])  # version 4 has no header
+        variables = list(_variables(file, order, size)) if order else [_Variable(0, size, size, b"")]
+    check_size(max((variable.unpacked for variable in variables), default=0), "its largest variable")
 
-    @lru_cache(maxsize=None if sum(unpacked) < KEPT_BYTES else 1)
+    @lru_cache(maxsize=None if sum(variable.unpacked for variable in variables) < KEPT_BYTES else 1)
     def load(start: int, length: int) -> dict[str, Any]:
         from scipy.io import loadmat
 
         with path.open("rb") as file:
             file.seek(start)
-            return loadmat(io.BytesIO(header + file.read(length)), simplify_cells=True)
+            content = (header if order else b"") + file.read(length)
+        return loadmat(io.BytesIO(content), simplify_cells=True)
 
-    return _without_repeats(find_channels(partial(load, start, length) for start, length, _ in spans))
+    loaders = [(partial(load, start, length), opening) for start, length, _, opening in variables]
+    return _without_repeats(
+        find_channels(_as_vector(opening, order, load) or load for load, opening in loaders)
+    )
 
 
-def _variables(file: BinaryIO, order: str, size: int) -> Iterator[tuple[int, int, int]]:
-    """Each variable's start, length and unpacked length, which SciPy does not tell for a struct."""
+class _Variable(NamedTuple):
+    start: int
+    length: int
+    unpacked: int  # its length in memory, which SciPy does not tell for a struct
+    opening: bytes  # its first bytes, unpacked
+
+
+def _variables(file: BinaryIO, order: str, size: int) -> Iterator[_Variable]:
     start = _HEADER
     while start + 8 <= size:
         file.seek(start)
-        kind, length = struct.unpack(f"{order}II", file.read(8))
+        opening = file.read(8)
+        kind, length = struct.unpack(f"{order}II", opening)
         if start + 8 + length > size:
             raise truncated(f"{size:,} of at least {start + 8 + length:,} bytes")
         if not length:
             return
-        unpacked = length
+        opening += file.read(min(length, 2 * _OPENING))
         if kind == _COMPRESSED:
-            _, unpacked = struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))
-        yield start, 8 + length, unpacked
+            opening = zlib.decompressobj().decompress(opening[8:], _OPENING)
+        yield _Variable(start, 8 + length, struct.unpack_from(f"{order}I", opening, 4)[0], opening)
         start += 8 + length
+
+
+def _as_vector(opening: bytes, order: str | None, load: Loader) -> Vector | None:
+    """A long vector of real numbers, known from its opening, so that it is unpacked only if it is used."""
+    if len(opening) < _OPENING:
+        return None
+    flags, dimension_bytes, *shape, tag, name_bytes = struct.unpack_from(f"{order}16xI8xIiiII", opening)
+    if flags & 0x8FF not in range(6, 16) or dimension_bytes != 8 or min(shape) != 1:
+        return None
+    # A name of up to four letters is packed into its tag. A longer one is padded to a multiple of 8.
+    at, name_bytes = (44, tag >> 16) if tag >> 16 else (48, name_bytes)
+    data = (at + name_bytes + 7) // 8 * 8
+    dtype = f"{order}{_TYPES[struct.unpack_from(f'{order}I', opening, data)[0]]}"
+    name = opening[at : at + name_bytes].decode("latin-1")
+    return Vector(name, max(shape), np.frombuffer(opening, dtype, HEAD, data + 8), load) if name else None
 
 
 def _without_repeats(channels: list[Channel]) -> list[Channel]:

@@ -13,11 +13,10 @@ import numpy as np
 from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
-from edge_gslsf.recordings.channel import MAX_CHANNELS, Channel, check_size
+from edge_gslsf.recordings.channel import BLOCK, MAX_CHANNELS, Channel, check_size
 from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles, label_of
 from edge_gslsf.units import standard_unit
 
-BLOCK = 1 << 16
 LOWEST_RATE, HIGHEST_RATE = 1, 1e10
 
 # Each format's module, by the file's first bytes. All else is taken for text.
@@ -47,13 +46,13 @@ class Signal:
         """The samples, a bounded number at a time."""
         stop = self.n_samples if stop is None else min(stop, self.n_samples)
         for first in range(start, stop, BLOCK):
-            with naming(self.path):
-                block = np.array(self._channel.cut(first, min(first + BLOCK, stop)), np.float32)
-            yield block
+            yield self.read(first, min(first + BLOCK, stop))
 
     def read(self, start: int = 0, stop: int | None = None) -> Samples:
-        blocks = list(self.blocks(start, stop)) or [np.empty(0, np.float32)]
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+        start, stop, _ = slice(start, stop).indices(self.n_samples)
+        with naming(self.path):
+            # The caller gets an array of its own, at the cost of a copy only where a reader keeps one.
+            return np.require(self._channel.cut(start, max(start, stop)), np.float32, "CEOW")
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import Channel
-from edge_gslsf.recordings.reader import BLOCK, Recording, naming
+from edge_gslsf.recordings.channel import BLOCK, Channel
+from edge_gslsf.recordings.reader import Recording, naming
 
 
 def summarise(recording: Recording, rate: float | None, wanted: str | None) -> dict[str, Any]:

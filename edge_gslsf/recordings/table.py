@@ -66,7 +66,8 @@ class Table:
         with self._open() as file, warnings.catch_warnings(action="ignore"):
             commas = layout.decimal_comma and layout.delimiter != ","
             values = np.loadtxt(
-                (line.replace(",", ".") for line in file) if commas else file,
+                (line.replace(",", ".") for line in file) if commas else self.path.absolute(),
+                encoding=layout.encoding,
                 delimiter=layout.delimiter,
                 usecols=used,
                 converters=converters or None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,32 @@ Keys = tuple[Any, ...]
 Loader = Callable[[], Mapping[str, Any]]
 
 
-def find_channels(loaders: Iterable[Loader]) -> list[Channel]:
+class Vector(NamedTuple):
+    """A long variable of which only the start has been unpacked."""
+
+    name: str
+    size: int
+    head: Array
+    load: Loader
+
+    def channel(self) -> Channel:
+        return Channel(
+            self.name,
+            lambda: self.size,
+            lambda start, stop: self.load()[self.name][start:stop].ravel(),
+            self.head,
+        )
+
+
+def find_channels(variables: Iterable[Loader | Vector]) -> list[Channel]:
     """The channels in the variables that each loader returns. It is called again for every read."""
     found: list[tuple[Keys, Channel]] = []
     facts: dict[Keys, object] = {}
     complex_names = []
-    for load in loaders:
+    for load in variables:
+        if isinstance(load, Vector):
+            found.append(((load.name,), load.channel()))
+            continue
         for keys, leaf in _leaves(load(), ()):
             shape, kind = leaf.shape, leaf.dtype.kind
             if leaf.size == 1:

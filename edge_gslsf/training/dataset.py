@@ -24,7 +24,7 @@ HELD_OUT = 0.25
 
 _RUN = 20  # windows in a row, where only part of a recording is taken
 _MARGIN = 256  # samples at the model's rate on each side of a run, in which the resampler settles
-_KEPT_OPEN = 1 << 23  # samples in all; the recordings beyond are opened a second time
+_KEPT_OPEN = 1 << 27  # bytes in all; the recordings beyond are opened a second time
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def load_dataset(
         signal = entry.open()
         length = signal.n_samples / signal.sample_rate
         sources.append(Source(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
-        held += signal.n_samples + (1 << 15)  # an open file has a cost of its own
+        held += 8 * signal.n_samples + entry.path.stat().st_size + (1 << 19)  # at most 256 open files
         if held <= _KEPT_OPEN:
             kept[index] = signal
         progress((index + 1) / len(entries) / 2)

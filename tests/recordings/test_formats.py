@@ -136,8 +136,7 @@ def test_a_truncated_file_is_named(files, tmp_path, name):
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=400)
 @given(
-    # HDF5's own library is left out: a damaged file can hang it.
-    name=st.sampled_from([name for name in WRITERS if "v73" not in name] + ["g.csv"] * 6),
+    name=st.sampled_from([*WRITERS] + ["g.csv"] * 6),
     edits=st.lists(st.tuples(st.integers(0, 400), st.integers(0, 9), st.binary(max_size=6)), max_size=4),
     length=st.none() | st.integers(0, 2000),
 )
@@ -218,6 +217,21 @@ def test_arrays_of_structs_with_a_clock_for_each_rate(tmp_path, noise, monkeypat
     assert (signal.sample_rate, signal.unit) == (64_000, "g")
     np.testing.assert_allclose(signal.read(), noise, atol=1e-7)
     assert open_signal(tmp_path / "a.mat", channel="force").sample_rate == 4000
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("x", "f8"), ("acc1", "f4"), ("accel", "i2"), ("drive_end", "f8")]
+)
+def test_only_the_variable_in_use_is_unpacked(tmp_path, noise, name, dtype):
+    x = np.tile(1000 * noise, 4).astype(dtype)
+    savemat(tmp_path / "a.mat", {"other": np.tile(x, 100), name: x[:, None]}, do_compression=True)
+    tracemalloc.start()
+    recording = open_recording(tmp_path / "a.mat")
+    samples, peak = recording.signal(RATE, name).read(), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(recording.channels[1].head, x[: channel.HEAD])
+    np.testing.assert_array_equal(samples, x.astype(np.float32))
+    assert peak < 50 * x.nbytes
 
 
 def test_a_variable_is_never_picked_by_position(tmp_path, noise):
