@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from edge_gslsf.encoding import encoding_of
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
@@ -87,9 +88,7 @@ def _parse(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise InputError("this is over 1 MB, too large for a configuration; check the path")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text, as TOML must be; save it as UTF-8") from None
+        return tomllib.loads(content.decode(encoding_of(content)))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"not valid TOML: {error}; write each key once as key = value, text in straight quotes, "

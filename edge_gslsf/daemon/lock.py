@@ -27,3 +27,14 @@ def owning(state_dir: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+def is_owned(state_dir: Path) -> bool:
+    """Whether a daemon runs on the folder. Creates nothing."""
+    if not state_dir.is_dir():
+        return False
+    try:
+        with owning(state_dir):
+            return False
+    except InputError:
+        return True

@@ -4,8 +4,8 @@ import logging
 import os
 import socket
 import sys
-import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 _SYSLOG_PRIORITY = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 
@@ -35,12 +35,14 @@ class _OneLine(logging.Formatter):
         return f"{self.formatTime(record, self.datefmt)} {record.levelname.lower()}: {text}"
 
 
-def start_logging() -> None:
-    """Send the package's log and all warnings to standard error."""
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
     stream = os.fstat(2)
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_OneLine(os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"))
-    log = logging.getLogger("edge_gslsf")
-    log.handlers = [handler]
-    log.setLevel(logging.INFO)
-    warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
+    logging.getLogger("edge_gslsf").setLevel(logging.INFO)
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)

@@ -1,0 +1,76 @@
+"""Random kills and broker outages, against a script of faults that the daemon knows nothing of."""
+
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+from tests.support.broker import wait_until
+from tests.support.daemon import FAULTS, LONG, distinct, stdin_source, story, vibration
+
+POINTS = "left", "right"
+ROUNDS = 120 if LONG else 8
+
+
+def feed_while_killed(daemon, signals, dice):
+    """Aim at the moments that matter: around a commit and its delivery, or anywhere before."""
+
+    def feed():
+        with suppress(BrokenPipeError):
+            daemon.feed(*signals)
+
+    alerts = daemon.log.count(" alarm (")
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    if dice.random() < 0.5:
+        while daemon.log.count(" alarm (") == alerts and feeder.is_alive():
+            time.sleep(0.0002)
+        time.sleep(dice.uniform(0, 0.06))
+    else:
+        time.sleep(dice.uniform(0, 0.02))
+    daemon.kill()
+    feeder.join()
+
+
+def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscriber):
+    dice, counts = random.Random(5), Counter()
+    points = {name: plant.point(channel=number) for number, name in enumerate(POINTS, 1)}
+    plant.configure(stdin_source(channels=2), points=points, waveforms={"before": 1, "after": 1})
+    script = {point: [] for point in POINTS}
+    daemon, mend = plant.start(), None
+
+    for turn in range(ROUNDS):
+        faults = [None if turn % 2 else dice.choice(FAULTS) for _ in POINTS]
+        for point, fault in zip(POINTS, faults, strict=True):
+            script[point].append(("raised", fault) if fault else ("cleared", script[point][-1][1]))
+        signals = [vibration(fault) for fault in faults]
+
+        if not mend and dice.random() < 0.5:
+            harm, mend = dice.choice([(broker.stop, broker.start), (broker.freeze, broker.thaw)])
+            counts[f"broker {harm.__name__}"] += 1
+            harm()
+        if dice.random() < 0.6:
+            daemon.says("watching")
+            feed_while_killed(daemon, signals, dice)
+            counts["kill -9"] += 1
+            daemon = plant.start()
+            if dice.random() < 0.2:
+                time.sleep(dice.uniform(0, 1))
+                daemon.kill()
+                counts["kill -9 while starting"] += 1
+                daemon = plant.start()
+        daemon.feed(*signals)
+        if mend and (dice.random() < 0.6 or turn == ROUNDS - 1):
+            mend()
+            mend = None
+
+    expected = ROUNDS * len(POINTS)
+    wait_until(lambda: len(distinct(subscriber.alerts())) >= expected)
+    daemon.end_input()
+    alerts = subscriber.alerts()
+    print(f"{dict(counts)}; {len(distinct(alerts))} alerts, {len(alerts) - len(distinct(alerts))} repeats")
+    assert {point: story(alerts, point) for point in POINTS} == script
+    assert "outbox" not in daemon.log
+    assert counts["kill -9"] >= (50 if LONG else 3)
+    assert counts["broker stop"] + counts["broker freeze"] >= (40 if LONG else 2)

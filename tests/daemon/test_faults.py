@@ -1,0 +1,179 @@
+"""Each fault is reported, and monitoring goes on or resumes by itself."""
+
+import resource
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.broker import wait_until
+from tests.support.daemon import LONG, distinct, stdin_source, story, vibration
+
+ALERTS, STATUS = "edge-gslsf/line-3/pump/alert", "edge-gslsf/line-3/status"
+RAISED, CLEARED = ("raised", "outer_race"), ("cleared", "outer_race")
+
+
+def reported(subscriber, text):
+    return wait_until(lambda: any(text in str(status.get("problems")) for status in subscriber.json(STATUS)))
+
+
+def test_a_frozen_broker(plant, broker, subscriber):
+    plant.configure(mqtt={"port": broker.port, "keepalive": 1})
+    daemon = plant.start()
+    subscriber.wait(STATUS, status="online")
+    broker.freeze()
+    daemon.feed(vibration("outer_race"))
+    daemon.feed(vibration())
+    daemon.says("cleared alarm")
+    daemon.says("error: JSON output")
+    broker.thaw()
+    subscriber.wait(ALERTS, event="cleared")
+
+    broker.freeze()
+    daemon.feed(vibration("outer_race"))
+    began = time.monotonic()
+    daemon.stop()
+    assert time.monotonic() - began < 5
+    assert "1 alerts wait in the outbox" in daemon.log
+    broker.thaw()
+    plant.start()
+    wait_until(lambda: story(subscriber.alerts()) == [RAISED, CLEARED, RAISED])
+
+
+def full_by_limit(plant):
+    """Every write to a file fails."""
+    daemon = plant.start()
+
+    def limit(size):
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    return daemon, lambda: limit(0), lambda: limit(resource.RLIM_INFINITY), plant.state
+
+
+def full_for_real(plant):
+    """A small file system of the daemon's own. It needs user namespaces, which not every computer allows."""
+    plant.state.mkdir()
+    mount = 'mount -t tmpfs -o size=24m tmpfs "$0" && exec "$@"'
+    daemon = plant.start(["unshare", "--map-root-user", "--mount", "sh", "-c", mount, plant.state])
+    state = Path(f"/proc/{daemon.process.pid}/root{plant.state}")
+
+    def fill():
+        with pytest.raises(OSError, match="No space"):
+            (state / "ballast").write_bytes(bytes(25 << 20))
+
+    return daemon, fill, (state / "ballast").unlink, state
+
+
+@pytest.mark.parametrize("disk", [full_by_limit, full_for_real] if LONG else [full_by_limit])
+def test_a_full_disk(plant, subscriber, disk):
+    daemon, fill, free, state = disk(plant)
+    daemon.feed(vibration())
+    fill()
+    daemon.feed(vibration("outer_race"))
+    subscriber.wait(ALERTS, event="raised")
+    reported(subscriber, "cannot save")
+    free()
+    daemon.feed(vibration())
+    (cleared,) = distinct(subscriber.wait(ALERTS, event="cleared"))
+    wait_until(lambda: (state / cleared["waveform"]).exists())
+    wait_until(lambda: subscriber.json(STATUS)[-1]["problems"] == [])
+    daemon.end_input()
+    assert story(subscriber.alerts()) == [RAISED, CLEARED]
+
+
+def test_the_clock_stepped_either_way(plant, subscriber):
+    offset = plant.folder / "offset"
+    offset.write_text("+0")
+    plant.configure(point={"bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 600})
+    daemon = plant.start(
+        LD_PRELOAD=str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+        FAKETIME_TIMESTAMP_FILE=str(offset),
+        FAKETIME_CACHE_DURATION="1",
+        FAKETIME_DONT_FAKE_MONOTONIC="1",
+    )
+    subscriber.wait(STATUS, status="online")
+    subscriber.publish("plc/rpm", "1797")
+    daemon.feed(vibration())
+
+    for count, (days, fault) in enumerate([(400, "outer_race"), (-400, None)], 1):
+        offset.with_suffix(".new").write_text(f"{days:+}d")
+        offset.with_suffix(".new").replace(offset)
+        daemon.says("the clock was stepped", count)
+        daemon.feed(vibration(fault))
+        stamp = datetime.fromisoformat(subscriber.wait(ALERTS, count)[-1]["time"])
+        assert abs(stamp - datetime.now(UTC) - timedelta(days)) < timedelta(hours=1)
+    daemon.end_input()
+
+    assert story(subscriber.alerts()) == [RAISED, CLEARED]
+    assert subscriber.json("+/+/pump/metrics")[-1]["rpm"] == 1797
+    assert daemon.log.count("connected to") == 1
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_a_damaged_outbox(plant, subscriber, running):
+    daemon = plant.start()
+    daemon.feed(vibration())
+    if not running:
+        daemon.kill()
+    (plant.state / "outbox.sqlite").write_bytes(np.random.default_rng(0).bytes(20_000))
+    if not running:
+        daemon = plant.start()
+    reported(subscriber, "outbox.sqlite was damaged")
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    wait_until(lambda: story(subscriber.alerts()) == [RAISED])
+
+
+def test_a_model_damaged_between_two_starts(plant, subscriber):
+    daemon = plant.start()
+    daemon.feed(vibration())
+    daemon.end_input()
+    plant.model.write_bytes(plant.model.read_bytes()[:2000])
+
+    daemon = plant.start()
+    reported(subscriber, "pump.npz is damaged")
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    wait_until(lambda: story(subscriber.alerts()) == [RAISED])
+
+
+def test_a_damaged_kernel_cache(plant, subscriber):
+    cache = plant.folder / "cache"
+    daemon = plant.start(NUMBA_CACHE_DIR=str(cache))
+    daemon.feed(vibration())
+    daemon.end_input()
+    files = sorted(cache.rglob("*.nb[ic]"))
+    assert files
+    for path in files[::2]:
+        path.write_bytes(path.read_bytes()[:100])
+
+    daemon = plant.start(NUMBA_CACHE_DIR=str(cache))
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    assert "is damaged" in daemon.log
+    wait_until(lambda: story(subscriber.alerts()) == [RAISED])
+
+
+def test_memory_stays_flat(plant, subscriber):
+    """Four channels, one of which fails and is mended every ten minutes."""
+    channels, rate, cycles = 4, 16_000, 144 if LONG else 3
+    points = {f"p{n}": plant.point(channel=n, bearing="6205", rpm=1797) for n in range(1, channels + 1)}
+    plant.configure(stdin_source(channels, rate), points=points, alarms={}, waveforms={"quota_mb": 10})
+    healthy, faulty = vibration(None, 60, rate), vibration("outer_race", 60, rate)
+    daemon, megabytes = plant.start(), []
+    for cycle in range(cycles):
+        daemon.feed(*(faulty if n == cycle % channels else healthy for n in range(channels)))
+        for _ in range(9 if LONG else 3):
+            daemon.feed(*[healthy] * channels)
+        pages = Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1]
+        megabytes.append(int(pages) * resource.getpagesize() / 1e6)
+    daemon.end_input()
+
+    print(f"MB after each hour: {[round(size, 1) for size in megabytes[5::6]]}; most {max(megabytes):.1f}")
+    third = cycles // 3
+    assert np.median(megabytes[-third:]) - np.median(megabytes[:third]) < 5
+    assert sum(path.stat().st_size for path in plant.state.rglob("*.wav")) <= 10e6
+    wait_until(lambda: len(distinct(subscriber.alerts())) >= 2 * cycles)
+    assert len(distinct(subscriber.alerts())) == 2 * cycles

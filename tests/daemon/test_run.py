@@ -1,0 +1,255 @@
+import dataclasses
+import json
+import os
+import socket
+import time
+
+import numpy as np
+import pytest
+import soundfile
+
+from edge_gslsf import load
+from edge_gslsf.daemon import service
+from edge_gslsf.recordings.reader import open_signal
+from tests.support.broker import wait_until
+from tests.support.daemon import RATE, stdin_source, story, train_pump, vibration
+
+ALERTS, STATE, METRICS = (f"edge-gslsf/line-3/pump/{kind}" for kind in ("alert", "state", "metrics"))
+STATUS = "edge-gslsf/line-3/status"
+RAISED, CLEARED = ("raised", "outer_race"), ("cleared", "outer_race")
+
+
+def replay(plant, *signals, rate=RATE, **top):
+    soundfile.write(plant.folder / "pump.wav", np.column_stack(signals), rate, "FLOAT")
+    return plant.configure({"type": "file", "path": "pump.wav", "speed": 0}, **top)
+
+
+def test_a_file_gives_one_alert_for_each_change_and_exits_0(plant, broker, subscriber, cli):
+    healthy = vibration(None, 30, 48_000)
+    failing = np.concatenate([healthy, vibration("outer_race", 60, 48_000), healthy])
+    points = {"fan": plant.point(), "pump": plant.point(channel=2, bearing="6205", rpm=1797)}
+    config = replay(plant, np.tile(healthy, 4), failing, rate=48_000, points=points, alarms={})
+
+    assert cli("run", config).status == 0
+
+    subscriber.wait(STATUS, status="offline")
+    raised, cleared = subscriber.alerts()
+    assert story([raised, cleared]) == [RAISED, CLEARED]
+    assert (raised["state"], raised["fault"], raised["test"]) == ("fault", "outer_race", False)
+    assert len(subscriber.json(METRICS)) == 12
+    assert len(subscriber.json(STATE)) < 30
+    late = broker.subscribe()
+    assert late.wait(STATE, state="normal", alarm=False)
+    assert late.wait(STATUS, status="offline")
+
+
+def test_todays_alert_is_tomorrows_label(plant, subscriber, cli):
+    signal = np.concatenate([vibration(), vibration("outer_race"), vibration(seconds=30)])
+    assert cli("run", replay(plant, signal, alarms={})).status == 0
+    raised, cleared = subscriber.wait(ALERTS, 2)
+
+    saved = open_signal(plant.state / raised["waveform"]).read()
+    (start,) = (at for at in np.flatnonzero(signal == saved[0]) if signal[at + 1] == saved[1])
+    assert np.array_equal(saved, signal[start : start + 15 * RATE])
+    assert 20 <= start / RATE <= 22
+
+    for label, alert in ("cracked", raised), ("normal", cleared):
+        (plant.folder / "data" / label).mkdir(parents=True)
+        (plant.state / alert["waveform"]).rename(plant.folder / "data" / label / "1.wav")
+    assert cli("train", plant.folder / "data", "-o", plant.folder / "next.npz").status == 0
+    found = cli("diagnose", plant.folder / "data/cracked/1.wav", "--model", plant.model, "--json")
+    assert json.loads(found.out)["label"] == "outer_race"
+
+
+def test_a_restart_neither_forgets_an_alarm_nor_raises_it_again(plant, broker, subscriber, cli, monkeypatch):
+    monkeypatch.setattr(service, "DELIVERY_SECONDS", 0)
+    broker.stop()
+    outcome = cli("run", replay(plant, vibration("outer_race")))
+    assert outcome.status == 0
+    assert "1 alerts wait in the outbox" in outcome.err
+
+    monkeypatch.undo()
+    broker.start()
+    assert cli("run", plant.config).status == 0
+    subscriber.wait(STATUS, status="offline")
+    assert story(subscriber.alerts()) == [RAISED]
+    assert all(state["alarm"] for state in subscriber.wait(STATE))
+
+    assert cli("run", replay(plant, vibration())).status == 0
+    subscriber.wait(ALERTS, event="cleared")
+    assert story(subscriber.alerts()) == [RAISED, CLEARED]
+
+
+def test_the_stored_alarm_state_of_this_release_is_understood(plant, subscriber, cli):
+    from edge_gslsf.publish.outbox import Outbox
+    from edge_gslsf.publish.problems import Problems
+
+    plant.state.mkdir()
+    Outbox(plant.state / "outbox.sqlite", [], Problems()).add(
+        [],
+        b'{"pump":{"bearing":{"event":"raised","state":"fault","label":"outer_race","confidence":1.0,'
+        b'"fault":null,"reason":"Seen.","time":3.0},"sensor":null}}',
+    )
+    assert cli("run", replay(plant, vibration())).status == 0
+    assert story(subscriber.wait(ALERTS)) == [CLEARED]
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda plant: plant.model.unlink(), "cannot read"),
+        (lambda plant: plant.model.write_bytes(b"PK"), "is damaged"),
+        (lambda plant: (plant.folder / "pump.wav").unlink(), "pump.wav"),
+        (lambda plant: replay(plant, vibration(), rate=8000), "too low"),
+        (lambda plant: replay(plant, vibration(), point={"channel": 3}), "channel"),
+        (lambda plant: plant.state.touch(), "state"),
+    ],
+)
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_what_cannot_work_is_refused_with_its_cause(plant, cli, command, harm, cause):
+    replay(plant, vibration())
+    harm(plant)
+    outcome = cli(command, plant.config)
+    assert outcome.status == 2
+    assert outcome.err.splitlines()[-1].startswith("error: ")
+    assert cause in outcome.err.splitlines()[-1]
+
+
+def test_sighup_swaps_models_without_a_gap_and_a_bad_one_leaves_the_old(plant, subscriber):
+    plant.configure(metrics_interval=1)
+    daemon = plant.start()
+    daemon.feed(vibration())
+    subscriber.wait(STATUS, models={"pump": load(plant.model).digest})
+
+    new = load(train_pump(plant.model, seed=1))
+    daemon.reload()
+    subscriber.wait(STATUS, models={"pump": new.digest}, problems=[])
+    daemon.feed(vibration())
+
+    too_fast = plant.folder / "fast.npz"
+    dataclasses.replace(new, sample_rate=48_000.0).save(too_fast)
+    for harm, cause in [
+        (lambda: plant.model.write_bytes(b"PK"), "is damaged"),
+        (lambda: plant.configure(point={"model": "fast.npz"}, metrics_interval=1), "too low"),
+        (lambda: plant.config.write_text("node ="), "not valid TOML"),
+        (lambda: plant.configure(node="other"), "restart"),
+    ]:
+        harm()
+        daemon.reload()
+        assert cause in daemon.log
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+
+    *_, last, _ = wait_until(lambda: subscriber.wait(STATUS, status="offline") and subscriber.json(STATUS))
+    assert last["models"] == {"pump": new.digest}
+    assert story(subscriber.alerts()) == [RAISED]
+    states = [metrics["state"] for metrics in subscriber.json(METRICS)]
+    assert states[:40] == ["normal"] * 40
+    assert len(states) == 60
+
+
+def test_a_second_daemon_is_refused_and_check_leaves_the_first_alone(plant, subscriber, cli):
+    daemon = plant.start()
+    subscriber.wait(STATUS, status="online")
+    second = cli("run", plant.config)
+    assert second.status == 2
+    assert "another daemon is running" in second.err
+
+    checked = cli("check", plant.config)
+    assert checked.status == 0
+    assert "skipped source bench" in checked.out
+    assert not [status for status in subscriber.json(STATUS) if status["status"] == "offline"]
+    daemon.kill()
+    subscriber.wait(STATUS, status="offline")
+
+
+def test_speed_from_a_topic_names_the_site_until_it_is_stale(plant, subscriber):
+    point = {"source": "bench", "bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 2}
+    plant.configure(points={"pump": point}, metrics_interval=1)
+    subscriber.publish("plc/rpm", "1200", retain=True)
+    daemon = plant.start()
+    subscriber.wait(STATUS, status="online")
+    daemon.feed(vibration("outer_race"))
+    assert {metrics["rpm"] for metrics in subscriber.wait(METRICS, 19)} == {None}
+
+    def named():
+        subscriber.publish("plc/rpm", '{"rpm": 1797}')
+        daemon.feed(vibration("outer_race"))
+        return [state for state in subscriber.json(STATE) if state["fault"] == "outer_race"]
+
+    wait_until(named)
+    silences = daemon.log.count("no speed on plc/rpm")
+    subscriber.publish("plc/rpm", "1797")
+    daemon.says("no speed on plc/rpm", silences + 1)
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    subscriber.wait(STATUS, status="offline")
+    assert subscriber.json(METRICS)[-1]["rpm"] is None
+    last = subscriber.json(STATE)[-1]
+    assert (last["state"], last["fault"], last["alarm"]) == ("unknown", None, True)
+
+
+def test_closed_input_reads_as_blind_while_other_sources_go_on(plant, subscriber):
+    plant.configure(
+        sources={"bench": stdin_source(), "other": {"type": "simulator", "rate": RATE}},
+        points={"pump": plant.point(), "fan": plant.point(source="other")},
+    )
+    daemon = plant.start()
+    daemon.feed(vibration())
+    daemon.process.stdin.close()
+    subscriber.wait(STATE, state="sensor_fault")
+    daemon.stop()
+
+
+@pytest.fixture
+def manager():
+    """The socket of a service manager, and the variable that names it."""
+    name = f"edge-gslsf-test-{os.getpid()}-{time.monotonic_ns()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.bind(f"\0{name}")
+        listener.setblocking(False)
+        yield listener, f"@{name}"
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_the_watchdog_is_fed_only_while_sources_are_heard(plant, cli, monkeypatch, manager, progress):
+    listener, address = manager
+    monkeypatch.setenv("NOTIFY_SOCKET", address)
+    monkeypatch.setattr(service, "ROUND_SECONDS", 0.3)
+    monkeypatch.setattr(service, "SILENCE_LIMIT", 60 if progress else -1)
+    source = {"type": "simulator", "rate": RATE, "duration": 0.7}
+    assert cli("run", plant.configure(source)).status == 0
+
+    heard = []
+    with pytest.raises(BlockingIOError):
+        while True:
+            heard.append(listener.recv(1000).decode())
+    assert heard.index("READY=1") < heard.index("STOPPING=1")
+    assert ("WATCHDOG=1" in heard) == progress
+
+
+def test_check_shows_levels_and_sends_a_marked_test_alert(plant, subscriber, cli):
+    outcome = cli("check", replay(plant, vibration()), "--test-alert")
+    assert outcome.status == 0
+    assert f"RMS {vibration().std():.2g}"[:8] in outcome.out
+    assert load(plant.model).digest[:12] in outcome.out
+    assert subscriber.wait(ALERTS, test=True)
+    assert not plant.state.exists()
+
+
+def test_check_tries_every_part_and_names_those_that_fail(plant, broker, cli):
+    plant.configure(stdin_source() | {"path": "absent"})
+    broker.stop()
+    outcome = cli("check", plant.config)
+    assert outcome.status == 2
+    marks = [line.split(":")[0] for line in outcome.out.splitlines()]
+    assert marks[1:] == ["ok      model of pump", "FAILED  source bench", "FAILED  broker"]
+
+
+def test_the_demo_ends_with_the_alert(cli):
+    outcome = cli("demo")
+    assert (outcome.status, outcome.err) == (0, "")
+    before, _, after = outcome.out.partition("edge-gslsf/demo/pump/alert")
+    alert, _ = json.JSONDecoder().raw_decode(after.strip())
+    assert (alert["event"], alert["label"], alert["fault"]) == ("raised", "outer_race", "outer_race")
+    assert "s  normal" in before

@@ -1,0 +1,156 @@
+"""`edge-gslsf run` as a real process, configurations for it, and a model of the simulated pump."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from functools import cache
+
+import numpy as np
+import pytest
+
+from edge_gslsf.simulator import simulate
+from tests.support.broker import PATIENCE, wait_until
+
+LONG = bool(os.environ.get("EDGE_GSLSF_LONG"))
+RATE = 12_000
+FAULTS = ("inner_race", "outer_race")
+QUICK = {"raise_after": 3, "clear_after": 3}
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, default=str)
+
+
+def stdin_source(channels=1, rate=RATE):
+    return {"type": "pipe", "rate": rate, "format": "f32le", "channels": channels}
+
+
+@cache
+def vibration(fault=None, seconds=20, rate=RATE, seed=7):
+    """Signal that no model here was trained on."""
+    return simulate(seconds, rate, fault, seed=seed)
+
+
+def train_pump(path, rate=RATE, seed=0):
+    from edge_gslsf import GSLSF
+
+    sites = [None, *FAULTS]
+    X = np.concatenate([simulate(4, rate, site, seed=seed) for site in sites]).reshape(-1, rate // 10)
+    y = np.repeat([site or "normal" for site in sites], 40)
+    GSLSF(sample_rate=rate, random_state=seed).fit(X, y).save(path)
+    return path
+
+
+def distinct(alerts):
+    """Without the repeats that at-least-once delivery allows."""
+    first = {}
+    for alert in alerts:
+        assert first.setdefault(alert["id"], alert) == alert
+    return list(first.values())
+
+
+def story(alerts, point="pump"):
+    return [(a["event"], a["label"] or a["state"]) for a in distinct(alerts) if a["point"] == point]
+
+
+class Running:
+    """A daemon. Its log is read through a pipe, and so outlives a full disk."""
+
+    def __init__(self, config, prefix=(), **environment):
+        self.process = subprocess.Popen(
+            [*prefix, sys.executable, "-m", "edge_gslsf", "run", config],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            env=os.environ | environment,
+        )
+        self.log = ""
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self):
+        with self.process.stderr as lines:
+            for line in lines:
+                self.log += line.decode()
+
+    def says(self, text, count=1, timeout=PATIENCE):
+        wait_until(lambda: self.log.count(text) >= count or not self._reader.is_alive(), timeout)
+        assert self.log.count(text) >= count, self.log
+
+    def feed(self, *channels):
+        """Write to its standard input. On return, it has analysed all but the last ten seconds at most."""
+        self.process.stdin.write(np.column_stack(channels).astype("<f4").tobytes())
+
+    def reload(self):
+        count = self.log.count("reloaded")
+        self.process.send_signal(signal.SIGHUP)
+        self.says("reloaded", count + 1)
+
+    def wait(self, timeout=PATIENCE):
+        status = self.process.wait(timeout)
+        self._reader.join(PATIENCE)
+        assert "Traceback" not in self.log, self.log
+        return status
+
+    def end_input(self):
+        self.process.stdin.close()
+        assert self.wait() == 0, self.log
+
+    def stop(self):
+        self.process.terminate()
+        assert self.wait() == 0, self.log
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait(PATIENCE)
+
+
+class Plant:
+    """A folder with a model, in which daemons are configured and started."""
+
+    def __init__(self, folder, port):
+        self.folder, self.port = folder, port
+        self.config, self.model, self.state = folder / "plant.toml", folder / "pump.npz", folder / "state"
+        self.daemons = []
+
+    def configure(self, source=None, point=None, **top):
+        """By default one point, `pump`, reads standard input, with short delays."""
+        tables = {
+            "node": "line-3",
+            "mqtt": {"port": self.port},
+            "alarms": QUICK,
+            "sources": {"bench": source or stdin_source()},
+            "points": {"pump": self.point(**(point or {}))},
+        } | top
+        self.config.write_text("".join(f"{key} = {toml(value)}\n" for key, value in tables.items()))
+        return self.config
+
+    @staticmethod
+    def point(**keys):
+        return {"source": "bench", "channel": 1, "model": "pump.npz"} | keys
+
+    def start(self, prefix=(), **environment):
+        self.daemons.append(Running(self.config, prefix, **environment))
+        return self.daemons[-1]
+
+
+@pytest.fixture(scope="session")
+def pump_model(tmp_path_factory):
+    return train_pump(tmp_path_factory.mktemp("model") / "pump.npz")
+
+
+@pytest.fixture
+def plant(tmp_path, broker, pump_model):
+    plant = Plant(tmp_path, broker.port)
+    plant.model.write_bytes(pump_model.read_bytes())
+    plant.configure()
+    yield plant
+    for daemon in plant.daemons:
+        daemon.kill()
+        daemon.process.stdin.close()
+    print(*(daemon.log for daemon in plant.daemons[-3:]), sep="\n")
