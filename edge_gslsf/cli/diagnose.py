@@ -29,7 +29,7 @@ def diagnose(
         str | None,
         typer.Option(
             metavar="B",
-            help="A catalogue name such as 6205, or elements,element diameter,pitch diameter[,contact angle].",
+            help="A name such as 6205, or elements,element diameter,pitch diameter[,contact angle].",
         ),
     ] = None,
     rate: Rate = None,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from edge_gslsf.errors import InputError
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.resampling import Resampler, check_rate
@@ -25,7 +26,9 @@ class Opinion(NamedTuple):
 class Classifier:
     def __init__(self, model: "Model", sample_rate: float, unit: str | None) -> None:
         check_rate(sample_rate, model.sample_rate)
-        self.model, self._sample_rate = model, sample_rate
+        if model.baseline is None:
+            raise InputError("the model has no baseline to judge novelty by; train it again")
+        self.model, self._baseline, self._sample_rate = model, model.baseline, sample_rate
         self._scale = conversion(unit, model.unit)
         self._labels = [str(label) for label in model.classes]
         self._healthy = np.array([is_healthy(label) for label in self._labels])
@@ -53,7 +56,7 @@ class Classifier:
         # Doubt between two faults is no vote for health.
         healthy = bool(probabilities[self._healthy].sum() > 0.5)
         label = int(np.where(self._healthy == healthy, probabilities, -1).argmax())
-        baseline, level = model.baseline, float(np.sqrt(np.square(windows).mean()))
+        baseline, level = self._baseline, float(np.sqrt(np.square(windows).mean()))
         self._latest = Opinion(
             self._labels[label],
             healthy,

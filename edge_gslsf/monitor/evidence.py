@@ -47,6 +47,11 @@ class LineSearch:
         self._spacings = {"inner_race": 1.0, "rolling_element": self.orders["cage"]}
         self._candidates = {site: self._families(site) for site in self.orders}
 
+    @property
+    def needed(self) -> float:
+        """The power over the floor that two lines of a family must have."""
+        return max(SIGNIFICANT, ((SUBSTANTIAL * self.envelope.turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
+
     def hear(self, frame: Frame, rpm: float | None) -> Evidence:
         if not rpm:
             self.envelope.forget()
@@ -77,7 +82,7 @@ class LineSearch:
         power = _without_shaft_lines(raw := self.envelope.spectrum(), turns)
         for row, limit in zip(power, reach, strict=True):
             row[round(limit * BINS_PER_ORDER) :] = 0
-        needed = max(SIGNIFICANT, ((SUBSTANTIAL * turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
+        needed = self.needed
         if power.max() < needed:
             return []
         findings = []

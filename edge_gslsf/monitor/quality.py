@@ -59,11 +59,11 @@ def _stuck_seconds(frame: Frame) -> float:
 
 def _clipped_share(frame: Frame, full_scale: float | None) -> float:
     """The share of samples at full scale, or piled up at a lower limit, as an amplifier leaves them."""
-    margin, clipped = 0.02 * (frame.highest - frame.lowest), 0
+    margin, clipped = 0.02 * (frame.highest - frame.lowest), 0.0
     for limit, beyond, inwards in (frame.highest, np.greater_equal, -1), (frame.lowest, np.less_equal, 1):
         if full_scale and 0.99 <= abs(limit) / full_scale <= 1:
             clipped += np.count_nonzero(beyond(frame.samples, 0.99 * limit))
         elif (at_limit := np.count_nonzero(frame.samples == limit)) > 2:
             near_limit = np.count_nonzero(beyond(frame.samples, limit + inwards * margin))
             clipped += at_limit if 2 * at_limit > near_limit else 0
-    return float(clipped / len(frame.samples))
+    return clipped / len(frame.samples)
