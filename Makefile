@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= $(or $(EDGE_GSLSF_DATA),../shared/data)
+
+BIN := $(VENV)/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+BUILD_INPUTS := pyproject.toml setup.py kernels/edge_gslsf_kernels/lbfgs.pyx
+DEBIAN := git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils shellcheck systemd
+
+.PHONY: demo test lint test-arm bench debian-packages
+
+demo: $(VENV)/.demo
+	$(BIN)/edge-gslsf demo
+
+test: lint
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal
+
+lint: debian-packages $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-arm: $(VENV)/.test
+	tests/arm/run.sh $(BIN)/python
+
+bench: debian-packages $(VENV)/.bench
+	$(BIN)/python -m benchmarks.speed $(DATA)
+
+debian-packages:
+	@[ "$$(dpkg-query -W -f='$${db:Status-Status}\n' $(DEBIAN) 2>&1 | sort -u)" = installed ] || { \
+	    $(SUDO) apt-get update && \
+	    $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(DEBIAN); }
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet 'pip>=25.1'
+
+$(VENV)/.demo: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --editable '.[demo]'
+	touch $@
+
+# pysparkplug, the tests' independent decoder, pins a paho-mqtt that it does not need for that.
+$(VENV)/.test: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[all]' --group test
+	$(BIN)/pip install --quiet --no-deps pysparkplug==0.6.1
+	touch $@
+
+# aeon would otherwise downgrade the NumPy and Numba under test.
+$(VENV)/.bench: $(VENV)/.test
+	$(BIN)/pip install --quiet --group bench
+	$(BIN)/pip install --quiet --no-deps 'aeon>=1.6'
+	touch $@
