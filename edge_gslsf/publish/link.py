@@ -8,6 +8,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from paho.mqtt import client as paho
@@ -19,8 +20,11 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.publish import credentials
 from edge_gslsf.publish.settings import Mqtt
 
-CONNECT_SECONDS = 5.0
+CONNECT_SECONDS = 10.0
+NEGOTIATE_SECONDS = 2.0
 ECHO_SECONDS = 3.0
+_NO_TOPIC = "edge-gslsf/none"
+_SILENT = "has stopped answering"
 _VERSIONS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv311}
 
 Handler = Callable[[bytes, bool], None]  # of a payload, and whether it was retained
@@ -30,8 +34,16 @@ class BrokerError(InputError):
     """The connection could not be made, or is of no more use."""
 
 
+class SilenceError(BrokerError):
+    """The broker keeps the connection open, but says nothing."""
+
+
+class HungUpError(BrokerError):
+    """The broker closed the connection at a request, which is how some deny a topic."""
+
+
 class DeniedError(InputError):
-    """The broker refuses one topic. The connection still works."""
+    """The broker refuses one topic."""
 
 
 class _NotUnderstoodError(BrokerError):
@@ -44,18 +56,22 @@ class Will(NamedTuple):
     retain: bool
 
 
-def connect(settings: Mqtt, client_id: str, will: Callable[[], Will] | None = None) -> "Link":
+def connect(
+    settings: Mqtt, client_id: str, will: Callable[[], Will] | None = None, known_version: str | None = None
+) -> "Link":
     """Start a clean session. MQTT 5 is tried first, as only it tells of a denied topic."""
-    if settings.protocol != "auto":
-        return Link(settings, settings.protocol, client_id, will)
+    if version := known_version if settings.protocol == "auto" else settings.protocol:
+        return Link(settings, version, client_id, will, CONNECT_SECONDS)
     try:
-        return Link(settings, "5", client_id, will)
-    except _NotUnderstoodError:
-        return Link(settings, "3.1.1", client_id, will)
+        return Link(settings, "5", client_id, will, NEGOTIATE_SECONDS)
+    except (_NotUnderstoodError, SilenceError):  # amqtt misreads the packet, and waits for more
+        return Link(settings, "3.1.1", client_id, will, CONNECT_SECONDS)
 
 
 class Link:
-    def __init__(self, settings: Mqtt, version: str, client_id: str, will: Callable[[], Will] | None) -> None:
+    def __init__(
+        self, settings: Mqtt, version: str, client_id: str, will: Callable[[], Will] | None, patience: float
+    ) -> None:
         self.version = version
         self.broker = "the broker at {}:{}".format(*settings.address)
         self.denies_silently = version != "5"
@@ -63,6 +79,8 @@ class Link:
         self._will = will
         self._answers: dict[int, ReasonCode | None] = {}  # by packet number; 0 is the CONNECT
         self._handlers: dict[str, Handler] = {}
+        self.ended_by_denial = False
+        self._accepted: set[str] = set()
         self._last_words = ""
 
         client = self._client = paho.Client(
@@ -82,7 +100,7 @@ class Link:
         if context := credentials.tls_context(settings):
             client.tls_set_context(context)
         try:
-            self._log_in()
+            self._log_in(patience)
         except BaseException:
             self.drop()
             raise
@@ -90,32 +108,41 @@ class Link:
     def __str__(self) -> str:
         return f"{self.broker} (MQTT {self.version}{', TLS' if self._settings.encrypted else ''})"
 
-    def publish(self, topic: str, payload: bytes, *, qos: int = 1, retain: bool = False) -> None:
-        number = self._client.publish(topic, payload, qos, retain).mid
-        self._await_consent(number, f"a message on {topic}")
+    @property
+    def is_open(self) -> bool:
+        return self._client.socket() is not None
 
-    def publish_echoed(self, topic: str, payload: bytes, *, qos: int = 1) -> None:
-        """Publish, and see the message come back: the only proof where a denial is silent."""
+    def publish(
+        self, topic: str, payload: bytes, *, qos: int = 1, retain: bool = False, vital: bool = False
+    ) -> None:
+        """Where success is not acknowledged, a vital message or a topic's first is followed by a question.
+
+        The answer shows that the broker read the message and did not hang up at it.
+        """
+        what = f"a message on {topic}"
+        self._ask(lambda: self._client.publish(topic, payload, qos, retain).mid, what)
+        if (self.denies_silently or not qos) and (vital or topic not in self._accepted):
+            self._ask(lambda: self._client.unsubscribe(_NO_TOPIC)[1], what)
+            self._accepted.add(topic)
+
+    def publish_echoed(self, topic: str, payload: bytes, *, qos: int = 1, insist: bool = True) -> bool:
+        """Publish, and say whether the message came back: the only proof where a denial is silent."""
         heard: list[bytes] = []
-        self.subscribe(topic, lambda body, _: heard.append(body), qos=0)
-        try:
-            self.publish(topic, payload, qos=qos)
-            echoed = self.wait(lambda: payload in heard, ECHO_SECONDS)
-        finally:
-            self.unsubscribe(topic)  # which also tells a frozen broker from a denial
-        if not echoed:
+        with suppress(DeniedError):
+            self.subscribe(topic, lambda body, _: heard.append(body), qos=0)
+        self.publish(topic, payload, qos=qos, vital=True)
+        echoed = self.wait(lambda: payload in heard, ECHO_SECONDS if insist else 0)
+        del self._handlers[topic]
+        self._ask(lambda: self._client.unsubscribe(topic)[1], f"a message on {topic}")
+        if insist and not echoed:
             raise DeniedError(
                 f"{self.broker} did not pass on a message on {topic}; let this user write and read that topic"
             )
+        return echoed
 
     def subscribe(self, topic: str, handler: Handler, *, qos: int = 1) -> None:
         self._handlers[topic] = handler
-        self._await_consent(self._client.subscribe(topic, qos)[1], f"a subscription to {topic}")
-
-    def unsubscribe(self, topic: str) -> None:
-        """On return, the broker has read all that was sent before."""
-        self._handlers.pop(topic, None)
-        self._await_consent(self._client.unsubscribe(topic)[1], f"the end of a subscription to {topic}")
+        self._ask(lambda: self._client.subscribe(topic, qos)[1], f"a subscription to {topic}")
 
     def wait(self, condition: Callable[[], object], seconds: float) -> bool:
         """Serve the connection until the condition holds or the time is up."""
@@ -124,7 +151,9 @@ class Link:
             if (left := deadline - time.monotonic()) <= 0:
                 return False
             if self._client.loop(min(left, 1.0)) and not condition():
-                raise BrokerError(f"{self.broker} {self._last_words or 'closed the connection'}")
+                self.drop()
+                kind = SilenceError if self._last_words == _SILENT else BrokerError
+                raise kind(f"{self.broker} {self._last_words or 'closed the connection'}")
         return True
 
     def close(self, *, with_will: bool = False) -> None:
@@ -137,18 +166,18 @@ class Link:
         """Hang up, so that the broker sends the will."""
         self._client._reset_sockets()
 
-    def _log_in(self) -> None:
+    def _log_in(self, patience: float) -> None:
         try:
             self._client.connect(*self._settings.address, self._settings.keepalive)
         except (OSError, UnicodeError) as error:
             raise BrokerError(self._explain(error)) from None
         try:
-            answered = self.wait(lambda: 0 in self._answers, CONNECT_SECONDS)
+            answered = self.wait(lambda: 0 in self._answers, patience)
         except BrokerError as error:
             cure = "cert_file and protocol" if self._settings.encrypted else "port, tls and protocol"
             raise _NotUnderstoodError(f"{error} before the login; check {cure}") from None
         if not answered:
-            raise BrokerError(f"{self.broker} does not answer; check the port and the broker")
+            raise SilenceError(f"{self.broker} does not answer; check the port and the broker")
         if (reason := self._answers.pop(0)) is None or not reason.is_failure:
             return
         if reason in ("Not authorized", "Bad user name or password"):
@@ -171,14 +200,22 @@ class Link:
             return f"TLS with {self.broker} failed ({cause}); check that the port speaks TLS, and cert_file"
         return f"cannot reach {self.broker} ({cause}); check host, port and that it is running"
 
-    def _await_consent(self, number: int | None, what: str) -> None:
+    def _ask(self, send: Callable[[], int | None], what: str) -> None:
+        """Send a packet, and wait for the broker's consent."""
+        if not self.is_open:
+            raise BrokerError(f"{self.broker} closed the connection")
+        number = send() or -1
         try:
             answered = self.wait(lambda: number in self._answers, max(self._settings.keepalive, ECHO_SECONDS))
+        except SilenceError:
+            raise
         except BrokerError as error:
-            raise BrokerError(f"{error} at {what}; if this repeats, check its access rules") from None
-        if number is None or not answered:
-            raise BrokerError(f"{self.broker} has stopped answering")
+            raise HungUpError(f"{error} at {what}; if this repeats, its access rules deny that") from None
+        if not answered:
+            raise SilenceError(f"{self.broker} {_SILENT}")
         if (reason := self._answers.pop(number)) is not None and reason.is_failure:
+            with suppress(BrokerError):  # if the broker hangs up too, the next request is not to blame
+                self._ask(lambda: self._client.unsubscribe(_NO_TOPIC)[1], what)
             raise DeniedError(f"{self.broker} denied {what} ({reason}); check its access rules")
 
     def _on_socket_open(self, client: paho.Client, _: None, channel: Any) -> None:
@@ -196,7 +233,7 @@ class Link:
         self, _: paho.Client, __: None, flags: paho.DisconnectFlags, reason: ReasonCode, ___: object
     ) -> None:
         if reason == "Keep alive timeout":
-            self._last_words = "has stopped answering"
+            self._last_words = _SILENT
         elif flags.is_disconnect_packet_from_server:
             self._last_words = f"closed the connection ({reason})"
 

@@ -8,10 +8,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, DeniedError, Handler, Link, Will, connect
+from edge_gslsf.publish.denials import Denials
+from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, Handler, Link, SilenceError, Will, connect
 from edge_gslsf.publish.messages import Alert, Metrics, State, Status
 from edge_gslsf.publish.outbox import Outbox
 from edge_gslsf.publish.problems import Problems
@@ -21,7 +23,7 @@ log = logging.getLogger(__name__)
 
 TRENDS_KEPT = 5_000
 POLL_SECONDS = 0.05
-FIRST_RETRY, SLOWEST_RECONNECT, SLOWEST_RESEND = 0.25, 5.0, 30.0
+FIRST_RETRY, SLOWEST_RETRY = 0.25, 5.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Output(ABC):
     """The daemon's thread fills `states` and `trends`, and all else happens on the output's own."""
 
     name: ClassVar[str]
+    alert_qos: ClassVar[int]
     client_id_suffix: ClassVar[str] = ""
 
     def __init__(self, node: Node) -> None:
@@ -51,12 +54,14 @@ class Output(ABC):
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
         self._client_id = node.settings.client_id_of(node.name) + self.client_id_suffix
+        self.denials = Denials(self.name, node.problems)
+        self._connected_before = False
         self._forget_session()
 
     def _forget_session(self) -> None:
         self._hears_itself = False
         self._unproven: set[int] = set()  # alerts sent with no way to tell whether they arrived
-        self._held: dict[str, tuple[float, float]] = {}  # by point: until when, and for how long
+        self._subscribed: set[str] = set()
         self._told_states: dict[str, State] = {}
         self._told_status: Status | None = None
 
@@ -73,7 +78,11 @@ class Output(ABC):
         return True
 
     @abstractmethod
-    def send_alert(self, link: Link, alert: Alert, *, echoed: bool) -> None: ...
+    def alert_message(self, alert: Alert) -> tuple[str, bytes]:
+        """The topic and payload for one attempt."""
+
+    def check_audience(self, link: Link) -> None:  # noqa: B027
+        """Raise if an alert that the broker has just taken should nevertheless be kept."""
 
     @abstractmethod
     def send_state(self, link: Link, state: State) -> None: ...
@@ -93,28 +102,12 @@ class Output(ABC):
         """Whether the broker would deny an alert without a word."""
 
     @contextmanager
-    def reporting_denial(self, subject: str) -> Iterator[None]:
-        try:
-            yield
-        except DeniedError as error:
-            self.node.problems.report(f"{self.name} {subject}", str(error))
-        else:
-            self.node.problems.resolve(f"{self.name} {subject}")
-
-    @contextmanager
     def listening_for_echo(self, link: Link, topic: str) -> Iterator[None]:
         """Learn from the message that the block publishes whether this user may read its own topics."""
-
-        def hear(_: bytes, retained: bool) -> None:
-            if not retained and not self._hears_itself:
-                self._hears_itself = True
-                self.node.problems.resolve(f"{self.name} echo", f"{link.broker} now passes on {topic}")
-
         if not self.needs_echo(link):
             yield
             return
-        with self.reporting_denial("own topics"):
-            link.subscribe(topic, hear, qos=0)
+        self.denials.attempt(link, "own topics", partial(link.subscribe, topic, self._hear, qos=0))
         yield
         if not link.wait(lambda: self._hears_itself, ECHO_SECONDS):
             self.node.problems.report(
@@ -124,42 +117,52 @@ class Output(ABC):
             )
 
     def tell_status(self, link: Link) -> None:
-        if (status := self.node.status()) != self._told_status:
+        status = self.node.status()
+        if status != self._told_status and self.denials.attempt(
+            link, "status", partial(self.send_status, link, status)
+        ):
             self._told_status = status
-            with self.reporting_denial("status"):
-                self.send_status(link, status)
 
     def _run(self) -> None:
-        delay = FIRST_RETRY
+        delay, version = FIRST_RETRY, None
         while not self.stopping.is_set():
             began = time.monotonic()
             try:
-                self._hold_session()
+                link = connect(self.node.settings, self._client_id, self.will, version)
+                version = link.version
+                self._hold_session(link)
+                delay = FIRST_RETRY
             except InputError as error:
+                # A frozen broker must not be taken for an old one. Any other may have been replaced.
+                version = version if isinstance(error, SilenceError) else None
                 self.node.problems.report(self.name, f"{self.name} output: {error}")
             except Exception as error:  # a dead thread would lose every later alert
                 log.debug("%s output failed", self.name, exc_info=True)
                 self.node.problems.report(
                     self.name, f"{self.name} output failed, and starts again: {error!r}"
                 )
-            if time.monotonic() - began > SLOWEST_RECONNECT:
+            if time.monotonic() - began > SLOWEST_RETRY:
                 delay = FIRST_RETRY
             self.node.outbox.tend()
             self.stopping.wait(delay)
-            delay = min(2 * delay, SLOWEST_RECONNECT)
+            delay = min(2 * delay, SLOWEST_RETRY)
 
-    def _hold_session(self) -> None:
-        link = connect(self.node.settings, self._client_id, self.will)
+    def _hold_session(self, link: Link) -> None:
+        """Return when asked to stop, or when the broker hangs up after a denial."""
+        news = f"{self.name} output: connected to {link}"
+        if not self._connected_before:
+            log.info("%s", news)
+        self.node.problems.resolve(self.name, news if self._connected_before else None)
+        self._connected_before = True
+        self._forget_session()
         try:
-            log.info("%s output: connected to %s", self.name, link)
-            self.node.problems.resolve(self.name)
-            self._forget_session()
-            for topic, handler in self.subscriptions.items():
-                with self.reporting_denial(topic):
-                    link.subscribe(topic, handler)
+            self._subscribe(link)
             self.greet(link)
             self._serve(link)
             self.part(link)
+        except BrokerError:
+            if not link.ended_by_denial:
+                raise
         finally:
             link.drop()
 
@@ -167,6 +170,7 @@ class Output(ABC):
         while not self.stopping.is_set():
             began = time.monotonic()
             self.node.outbox.tend()
+            self._subscribe(link)
             if self.attend(link):
                 alerted = self._send_next_alert(link)
                 self._send_states(link)
@@ -180,46 +184,62 @@ class Output(ABC):
                 link.wait(self.stopping.is_set, POLL_SECONDS)
             except BrokerError as error:
                 cure = f"if this repeats, see whether another client uses the id {self._client_id}"
-                raise BrokerError(f"{error}; {cure}") from None
+                raise type(error)(f"{error}; {cure}") from None
+
+    def _subscribe(self, link: Link) -> None:
+        for topic, handler in self.subscriptions.items():
+            if topic not in self._subscribed and self.denials.attempt(
+                link, topic, partial(link.subscribe, topic, handler)
+            ):
+                self._subscribed.add(topic)
 
     def _send_next_alert(self, link: Link) -> bool:
         """One alert is in flight at a time, so a repeat can only follow its original directly."""
-        echoed = self.needs_echo(link)
-        deaf = echoed and not self._hears_itself
-        held = {point for point, (until, _) in self._held.items() if until > time.monotonic()}
+        deaf = self.needs_echo(link) and not self._hears_itself
         for number, alert in self.node.outbox.waiting(self.name):
-            if alert.point in held or (deaf and number in self._unproven):
+            subject = f"alerts of {alert.point}"
+            if self.denials.holds(subject) or (deaf and number in self._unproven):
                 continue
-            if deaf:  # if access has been granted since, the older alerts must go first
+            if deaf and self._unproven:  # if access has been granted since, the older alerts must go first
+                self._told_status = None
                 self.tell_status(link)
-                if self._hears_itself:
-                    return True
-            with self.reporting_denial(f"alerts of {alert.point}"):
-                try:
-                    self.send_alert(link, alert, echoed=echoed and not deaf)
-                except DeniedError:  # this point's alerts wait in order, while the others' go on
-                    delay = min(2 * self._held.get(alert.point, (0, FIRST_RETRY))[1], SLOWEST_RESEND)
-                    self._held[alert.point] = time.monotonic() + delay, delay
-                    raise
-                self._held.pop(alert.point, None)
-                if deaf:
-                    self._unproven.add(number)
-                else:
-                    self.node.outbox.delivered(number, self.name)
+            if not (deaf and self._hears_itself):
+                self.denials.attempt(link, subject, partial(self._send_alert, link, number, alert))
             return True
         return False
 
+    def _send_alert(self, link: Link, number: int, alert: Alert) -> None:
+        topic, payload = self.alert_message(alert)
+        if not self.needs_echo(link):
+            link.publish(topic, payload, qos=self.alert_qos, vital=True)
+        elif self._hears_itself:
+            link.publish_echoed(topic, payload, qos=self.alert_qos)
+        else:
+            # Either denied, or allowed only to write. Once an echo comes, all are sent again in order.
+            echoed = link.publish_echoed(topic, payload, qos=self.alert_qos, insist=False)
+            if echoed:
+                self._hear(b"", retained=False)
+            if self._unproven or not echoed:
+                self._unproven.add(number)
+                return
+        self.check_audience(link)
+        self.node.outbox.delivered(number, self.name)
+
     def _send_states(self, link: Link) -> None:
         for point, state in self.states.copy().items():
-            if self._told_states.get(point) is not state:
+            if self._told_states.get(point) is not state and self.denials.attempt(
+                link, f"state of {point}", partial(self.send_state, link, state)
+            ):
                 self._told_states[point] = state
-                with self.reporting_denial(f"state of {point}"):
-                    self.send_state(link, state)
 
     def _send_trend(self, link: Link) -> bool:
         if not self.trends:
             return False
         metrics = self.trends.popleft()
-        with self.reporting_denial(f"metrics of {metrics.point}"):
-            self.send_metrics(link, metrics)
+        self.denials.attempt(link, f"metrics of {metrics.point}", partial(self.send_metrics, link, metrics))
         return True
+
+    def _hear(self, _: bytes, retained: bool) -> None:
+        if not retained:
+            self._hears_itself = True
+            self.node.problems.resolve(f"{self.name} echo", f"{self.name} output: messages come back now")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,7 +29,8 @@ def probe(
     ]
     with closing(connect(settings, f"{settings.client_id_of(node)}-check")) as link:
         findings = [f"connected to {link}"]
-        publish = link.publish_echoed if settings.echo and link.denies_silently else link.publish
+        echoed = settings.echo and link.denies_silently
+        publish = link.publish_echoed if echoed else partial(link.publish, vital=True)
         if settings.json and alerts:
             for alert in alerts:
                 publish(topic(node, alert.point, "alert"), json.encode(alert))

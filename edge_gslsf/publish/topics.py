@@ -16,6 +16,7 @@ def topic(node: str, *levels: str) -> str:
 
 class JsonOutput(Output):
     name = "JSON"
+    alert_qos = 1
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
@@ -31,9 +32,8 @@ class JsonOutput(Output):
         with self.listening_for_echo(link, self._status_topic):
             self.tell_status(link)
 
-    def send_alert(self, link: Link, alert: Alert, *, echoed: bool) -> None:
-        publish = link.publish_echoed if echoed else link.publish
-        publish(topic(self.node.name, alert.point, "alert"), json.encode(alert))
+    def alert_message(self, alert: Alert) -> tuple[str, bytes]:
+        return topic(self.node.name, alert.point, "alert"), json.encode(alert)
 
     def send_state(self, link: Link, state: State) -> None:
         link.publish(topic(self.node.name, state.point, "state"), json.encode(state), retain=True)
@@ -45,6 +45,5 @@ class JsonOutput(Output):
         link.publish(self._status_topic, json.encode(replace(status, time=now())), retain=True)
 
     def part(self, link: Link) -> None:
-        with self.reporting_denial("status"):
-            link.publish(self._status_topic, _OFFLINE, retain=True)
+        link.publish(self._status_topic, _OFFLINE, retain=True)
         link.close()

@@ -1,12 +1,14 @@
 """Publishers and messages for tests of the way from the outbox to a broker."""
 
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 
-from edge_gslsf.publish.messages import Alert
+from edge_gslsf.publish.messages import Alert, Metrics, State
 from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.publish.settings import Mqtt
+from tests.support.broker import wait_until
 
 POINTS = ("pump", "fan")
 
@@ -27,3 +29,41 @@ def publisher(broker, tmp_path):
         yield lambda **settings: running.enter_context(
             Publisher("line", POINTS, Mqtt(**{"port": broker.port} | settings), tmp_path)
         )
+
+
+def state(point="pump", **fields):
+    return State(point=point, **{"state": "normal", "reason": "All is as learnt."} | fields)
+
+
+def metrics(point="pump", **fields):
+    return Metrics(point=point, **{"state": "normal"} | fields)
+
+
+def problem(publisher, *words):
+    """Wait until the publisher reports a problem that has all these words."""
+    return wait_until(lambda: [text for text in publisher.problems if all(word in text for word in words)])
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Shorten the waits that only ever end by running out. A test must not need an echo in time."""
+    monkeypatch.setattr("edge_gslsf.publish.link.ECHO_SECONDS", 0.2)
+    monkeypatch.setattr("edge_gslsf.publish.output.ECHO_SECONDS", 0.2)
+    monkeypatch.setattr("edge_gslsf.publish.sparkplug.session.ECHO_SECONDS", 0.2)
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """NAME.crt and NAME.key: `ca` signed `broker` (for localhost) and `line`, but not `stranger`."""
+    folder = tmp_path_factory.mktemp("certificates")
+    signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE"
+    for name, options in {
+        "ca": "-addext keyUsage=keyCertSign",
+        "stranger": "",
+        "broker": f"{signed} -addext subjectAltName=DNS:localhost",
+        "line": signed,
+    }.items():
+        request = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} {options}"
+        command = f"openssl {request} -keyout {name}.key -out {name}.crt"
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return folder

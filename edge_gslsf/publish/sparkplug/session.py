@@ -15,12 +15,14 @@ _WRAP = 256
 
 class SparkplugOutput(Output):
     name = "Sparkplug"
+    alert_qos = 0
     client_id_suffix = "-sparkplug"
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
         assert node.settings.sparkplug
         self._settings = node.settings.sparkplug
+        self.subscriptions[self._topic("NCMD")] = self._hear_command
         self._bd_seq = -1
         self._seq = 0
         self._host: PrimaryHost | None = None
@@ -38,15 +40,13 @@ class SparkplugOutput(Output):
 
     def greet(self, link: Link) -> None:
         self._birth_due = True
-        with self.reporting_denial("commands"):
-            link.subscribe(self._topic("NCMD"), self._hear_command)
         if self._settings.primary_host:
             host = self._host = PrimaryHost(link, self._settings.primary_host)
             link.wait(lambda: host.online or self.stopping.is_set(), ECHO_SECONDS)
 
     def attend(self, link: Link) -> bool:
         if self._host:
-            self._leave_with_host(link)
+            self.check_audience(link)
             if not self._host.online:
                 self.node.problems.report("primary host", self._host.absence)
                 return False
@@ -57,20 +57,22 @@ class SparkplugOutput(Output):
                 self._be_born(link)
         return True
 
-    def send_alert(self, link: Link, alert: Alert, *, echoed: bool) -> None:
+    def alert_message(self, alert: Alert) -> tuple[str, bytes]:
         if not (historical := alert in self._stored):
             self._latest[alert.point, Alert] = alert
-        self._send_data(link, alert, tags.of_point(Alert, alert), historical=historical, echoed=echoed)
-        if not echoed:  # QoS 0 has no acknowledgement, but any later answer shows that it was read
-            link.unsubscribe(self._topic("DDATA", alert.point))
-        self._leave_with_host(link)  # if the host went meanwhile, the alert stays in the outbox
+        return self._data(alert, tags.of_point(Alert, alert), historical=historical)
+
+    def check_audience(self, link: Link) -> None:
+        if self._host and self._host.left:
+            self.part(link)
+            raise BrokerError("the primary host went offline")
 
     def send_state(self, link: Link, state: State) -> None:
         self._report(link, state)
 
     def send_metrics(self, link: Link, metrics: Metrics) -> None:
         if metrics in self._stored:
-            self._send_data(link, metrics, tags.of_point(Metrics, metrics), historical=True)
+            link.publish(*self._data(metrics, tags.of_point(Metrics, metrics), historical=True), qos=0)
         else:
             self._report(link, metrics)
 
@@ -79,8 +81,7 @@ class SparkplugOutput(Output):
             link.publish(self._topic("NDATA"), payload.encode(changed, seq=self._next_seq()), qos=0)
 
     def part(self, link: Link) -> None:
-        with self.reporting_denial("death"):
-            link.publish(self._topic("NDEATH"), self._death())
+        link.publish(self._topic("NDEATH"), self._death())
         link.close(with_will=True)
 
     def _be_born(self, link: Link) -> None:
@@ -100,11 +101,6 @@ class SparkplugOutput(Output):
         for topic, declared in births.items():
             link.publish(topic, payload.encode(declared, seq=self._next_seq()), qos=0)
 
-    def _leave_with_host(self, link: Link) -> None:
-        if self._host and self._host.left:
-            self.part(link)
-            raise BrokerError("the primary host went offline")
-
     def _changes(self, device: str | None, present: Sequence[Tag]) -> list[Tag]:
         """Report by exception: the tags that differ from what the host was last told."""
         changed = [tag for tag in present if self._reported.get((device, tag.name)) != tag]
@@ -121,20 +117,11 @@ class SparkplugOutput(Output):
     def _report(self, link: Link, message: State | Metrics) -> None:
         self._latest[message.point, type(message)] = message
         if changed := self._changes(message.point, self._present(message.point, State, Metrics)):
-            self._send_data(link, message, changed)
+            link.publish(*self._data(message, changed), qos=0)
 
-    def _send_data(
-        self,
-        link: Link,
-        message: Message,
-        values: list[Tag],
-        *,
-        historical: bool = False,
-        echoed: bool = False,
-    ) -> None:
+    def _data(self, message: Message, values: list[Tag], *, historical: bool = False) -> tuple[str, bytes]:
         body = payload.encode(values, seq=self._next_seq(), measured=message.time, historical=historical)
-        publish = link.publish_echoed if echoed else link.publish
-        publish(self._topic("DDATA", message.point), body, qos=0)
+        return self._topic("DDATA", message.point), body
 
     def _hear_command(self, command: bytes, retained: bool) -> None:
         self._birth_due |= not retained and payload.asks_rebirth(command)

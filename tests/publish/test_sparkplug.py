@@ -1,0 +1,249 @@
+"""Every payload is decoded by pysparkplug, and every transcript is held to the session rules."""
+
+import json
+from contextlib import closing
+
+import pysparkplug
+import pytest
+from pysparkplug._protobuf import Payload
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.publish.link import connect
+from edge_gslsf.publish.messages import Health, SourceHealth
+from edge_gslsf.publish.output import Node
+from edge_gslsf.publish.probe import probe
+from edge_gslsf.publish.publisher import Publisher
+from edge_gslsf.publish.settings import Mqtt, Sparkplug
+from edge_gslsf.publish.sparkplug.session import SparkplugOutput
+from tests.support.broker import PATIENCE, wait_until
+from tests.support.publishing import POINTS, alert, metrics, problem, state
+
+PLANT, WITH_HOST = Sparkplug(group="plant"), Sparkplug(group="plant", primary_host="scada")
+DECODERS = {
+    verb.upper(): getattr(pysparkplug, verb) for verb in ("NBirth", "DBirth", "NData", "DData", "NDeath")
+}
+
+
+class Heard:
+    def __init__(self, message):
+        _, _, self.verb, _, *device = message.topic.split("/")
+        self.device, self.qos = "".join(device), message.qos
+        self.raw = Payload.FromString(message.payload)
+        decoded = DECODERS[self.verb].decode(message.payload)
+        self.tags = {tag.name: tag for tag in getattr(decoded, "metrics", None) or [decoded.bd_seq_metric]}
+        self.values = {name: tag.value for name, tag in self.tags.items()}
+        self.historical = {tag.is_historical for tag in self.tags.values()} == {True}
+
+    def quality(self, name):
+        (properties,) = [tag.properties for tag in self.raw.metrics if tag.name == name]
+        assert (properties.keys, properties.values[0].type) == (["Quality"], 3)
+        return properties.values[0].int_value
+
+
+class Host:
+    def __init__(self, subscriber):
+        self.subscriber = subscriber
+
+    def heard(self, verb="+", having=None):
+        messages = self.subscriber.on(f"spBv1.0/plant/{verb}/line/#")
+        found = [Heard(message) for message in messages if "/NCMD/" not in message.topic]
+        return [each for each in found if having is None or having in each.tags]
+
+    def wait(self, verb, count=1, having=None):
+        return wait_until(lambda: len(found := self.heard(verb, having)) >= count and found)
+
+    def command(self, name, value):
+        tag = pysparkplug.Metric(1, name, pysparkplug.DataType.BOOLEAN, value=value)
+        self.subscriber.publish("spBv1.0/plant/NCMD/line", pysparkplug.NCmd(1, (tag,)).encode())
+
+    def say(self, online, timestamp):
+        body = json.dumps({"online": online, "timestamp": timestamp})
+        self.subscriber.publish("spBv1.0/STATE/scada", body, retain=True)
+
+    def check_session_rules(self):
+        declared, seq, in_births = None, None, False
+        for message in self.heard():
+            assert all(tag.timestamp for tag in message.tags.values())
+            if message.verb == "NDEATH":
+                assert (message.qos, message.raw.HasField("seq"), list(message.tags)) == (1, False, ["bdSeq"])
+                declared = None
+                continue
+            if message.verb == "NBIRTH":
+                declared, seq, in_births = {}, 0, True
+                assert message.values["Node Control/Rebirth"] is False
+                assert message.tags["bdSeq"].datatype == pysparkplug.DataType.INT64
+            assert (message.qos, message.raw.HasField("seq"), message.raw.seq) == (0, True, seq)
+            seq = (seq + 1) % 256
+            types = {name: tag.datatype for name, tag in message.tags.items()}
+            if message.verb.endswith("BIRTH"):
+                assert in_births
+                assert not any(tag.is_historical or tag.alias for tag in message.tags.values())
+                declared[message.device] = types
+            else:
+                in_births = False
+                assert types.items() <= declared[message.device].items()
+
+
+@pytest.fixture
+def host(subscriber):
+    host = Host(subscriber)
+    yield host
+    host.check_session_rules()
+
+
+@pytest.mark.parametrize("protocol", ["5", "3.1.1"])
+def test_a_whole_session(broker, host, tmp_path, protocol):
+    settings = Mqtt(port=broker.port, protocol=protocol, json=False, sparkplug=PLANT)
+    with Publisher("line", POINTS, settings, tmp_path) as running:
+        births = host.wait("DBIRTH", 2)
+        assert [birth.device for birth in births] == list(POINTS)
+        assert (births[0].values["state/state"], births[0].quality("state/state")) == (None, 500)
+
+        running.state(state(state="fault", label="Außenring", confidence=0.75, alarm=True))
+        running.alert([sent := alert(fault="outer_race")], b"")
+        running.status(Health(sources={"card": SourceHealth(state="running", dropped_samples=2**40)}))
+        for n in range(300):
+            running.metrics(metrics(rms=-0.5 * n, unit="g"))
+        assert running.flush(PATIENCE)
+    deaths = host.wait("NDEATH", 2 if protocol == "5" else 1)  # MQTT 5 must also ask for the will
+
+    (raised,), (verdict,) = host.heard("DDATA", "alert/id"), host.heard("DDATA", "state/label")
+    assert (raised.values["alert/id"], raised.values["alert/fault"]) == (sent.id, "outer_race")
+    assert abs((raised.values["alert/time"] - sent.time).total_seconds()) < 0.001
+    assert not raised.historical
+    assert [verdict.values[f"state/{name}"] for name in ("label", "confidence", "alarm")] == [
+        "Außenring",
+        0.75,
+        True,
+    ]
+    assert verdict.quality("state/state") == 192
+    trend = host.heard("DDATA", "metrics/rms")
+    assert [each.values["metrics/rms"] for each in trend] == [-0.5 * n for n in range(300)]
+    assert list(trend[-1].tags) == ["metrics/rms"]  # the unit did not change
+    assert host.heard("NDATA", "status/dropped_samples")[0].values["status/dropped_samples"] == 2**40
+    assert {death.values["bdSeq"] for death in deaths} == {host.heard("NBIRTH")[0].values["bdSeq"]} == {0}
+    assert not host.subscriber.on("edge-gslsf/#")
+
+    late = broker.subscribe()
+    late.publish("last", "{}")
+    late.wait("last")
+    assert len(late.messages) == 1  # nothing was retained
+
+
+def test_trends_have_bad_quality_while_the_sensor_is_blind(host, publisher):
+    running = publisher(sparkplug=PLANT)
+    for send, message in [
+        (running.flush, PATIENCE),
+        (running.metrics, metrics(rms=1.0)),
+        (running.state, state(state="sensor_fault")),
+        (running.metrics, metrics(state="sensor_fault", rms=0.0)),
+        (running.state, state()),
+        (running.metrics, metrics(rms=2.0)),
+    ]:
+        send(message)
+        running.flush(PATIENCE)
+    trend = [
+        (each.values["metrics/rms"], each.quality("metrics/rms"))
+        for each in host.wait("DDATA", 4, "metrics/rms")
+    ]
+    assert trend == [(1, 192), (1, 0), (0, 0), (2, 192)]
+
+
+def test_rebirth_gives_present_values_under_the_same_bdseq(host, publisher):
+    running = publisher(sparkplug=PLANT)
+    running.state(state(state="fault", alarm=True))
+    running.alert([sent := alert()], b"")
+    assert running.flush(PATIENCE)
+    host.subscriber.publish("spBv1.0/plant/NCMD/line", b"\xff junk")
+    host.command("Node Control/Rebirth", False)
+    host.command("Node Control/Reboot", True)
+    host.command("Node Control/Rebirth", True)
+    reborn = host.wait("DBIRTH", 4)[2]
+    assert (reborn.values["state/alarm"], reborn.values["alert/id"]) == (True, sent.id)
+    assert running.flush(PATIENCE)
+    assert [birth.values["bdSeq"] for birth in host.heard("NBIRTH")] == [0, 0]
+    assert [body["id"] for body in host.subscriber.alerts()] == [sent.id]  # JSON goes on beside it
+
+
+def test_a_lost_connection_ends_in_the_will_and_the_next_has_a_new_bdseq(broker, host, publisher):
+    running = publisher(json=False, sparkplug=PLANT, client_id="same")
+    assert running.flush(PATIENCE)
+    with closing(connect(Mqtt(port=broker.port), "same-sparkplug")):  # evicts the first
+        assert host.wait("NDEATH")[0].values["bdSeq"] == 0
+    assert [birth.values["bdSeq"] for birth in host.wait("NBIRTH", 2)] == [0, 1]
+
+
+def test_bdseq_wraps():
+    output = SparkplugOutput(Node("line", POINTS, Mqtt(sparkplug=PLANT), None, None, None))
+    numbers = [Payload.FromString(output.will().payload).metrics[0].long_value for _ in range(258)]
+    assert numbers == [*range(256), 0, 1]
+
+
+def test_events_wait_for_the_primary_host_and_are_replayed_as_history(host, publisher, quick):
+    host.say(False, 100)
+    running = publisher(sparkplug=WITH_HOST)
+    stored = [alert(), alert(event="cleared"), alert("since removed")]
+    running.alert(stored, b"")
+    running.metrics(trend := metrics(rms=1.0))
+    problem(running, "primary host scada is not online")
+    host.subscriber.wait("edge-gslsf/line/+/alert", 3)
+    host.say(True, 99)
+    host.subscriber.publish("spBv1.0/STATE/scada", "ONLINE")
+    assert not running.flush(0.3)
+    assert (host.heard(), running.depth) == ([], 3)
+
+    host.say(True, 200)
+    (replayed,) = host.wait("DDATA", having="metrics/rms")
+    assert (replayed.historical, replayed.tags["metrics/rms"].timestamp) == (
+        True,
+        round(trend.time.timestamp() * 1000),
+    )
+    events = {each.values["alert/id"]: each.historical for each in host.heard("DDATA", "alert/id")}
+    assert list(events.items()) == [(each.id, True) for each in stored]
+    assert host.heard("DBIRTH")[0].values["alert/event"] == "cleared"
+
+    host.say(False, 199)  # the will of an earlier session
+    running.alert([live := alert()], b"")
+    wait_until(lambda: host.heard("DDATA", "alert/id")[-1].values["alert/id"] == live.id)
+    assert not host.heard("NDEATH")
+    host.say(False, 200)
+    host.wait("NDEATH")
+    host.say(True, 300)
+    assert [birth.values["bdSeq"] for birth in host.wait("NBIRTH", 2)] == [0, 1]
+
+
+def test_a_denial_at_qos_0_loses_nothing(broker, publisher, quick):
+    broker.configure(acl="topic read #")
+    broker.restart()
+    host, running = Host(broker.subscribe()), publisher(json=False, sparkplug=PLANT)
+    running.alert([sent := alert()], b"")
+    problem(running, "spBv1.0/plant/NBIRTH/line")
+    assert not running.flush(0.3)
+    broker.configure(acl="topic readwrite #")
+    broker.reload()
+    host.command("Node Control/Rebirth", True)
+    assert host.wait("DDATA", having="alert/id")[0].values["alert/id"] == sent.id
+    wait_until(lambda: not running.depth)
+
+
+def test_without_echo_an_alert_still_waits_for_a_frozen_broker(broker, host, publisher):
+    running = publisher(json=False, sparkplug=PLANT, echo=False)
+    assert running.flush(PATIENCE)
+    broker.freeze()
+    running.alert([alert()], b"")
+    assert not running.flush(0.3)
+    broker.thaw()
+    assert running.flush(PATIENCE)
+
+
+def test_the_probe_sends_a_marked_live_alert_unless_a_daemon_runs(broker, host, monkeypatch):
+    settings = Mqtt(port=broker.port, json=False, sparkplug=WITH_HOST)
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="not online"):
+        patch.setattr("edge_gslsf.publish.probe.ECHO_SECONDS", 0.1)
+        probe("line", POINTS, settings)
+    host.say(True, 1)
+    assert "no Sparkplug test alert" in probe("line", POINTS, settings, test_alert=True, daemon_runs=True)
+    assert not host.heard()
+    probe("line", POINTS, settings, test_alert=True)
+    alerts = host.wait("DDATA", 2, "alert/test")
+    assert [(each.values["alert/test"], each.historical) for each in alerts] == [(True, False)] * 2
