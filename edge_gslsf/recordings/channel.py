@@ -27,10 +27,11 @@ class Channel:
     role: str | None = None  # what it is if it is not vibration, such as "time"
 
 
-def check_size(n_bytes: int, what: str) -> None:
-    if n_bytes > MAX_BYTES:
+def check_size(n_bytes: int, what: str, share: float = 1) -> None:
+    """Refuse more than that share of the limit."""
+    if n_bytes > (limit := share * MAX_BYTES):
         raise InputError(
-            f"{what} takes {n_bytes / 2**30:.1f} GiB, over the limit of {MAX_BYTES / 2**30:g} GiB; "
+            f"{what} takes {n_bytes >> 20:,} MiB, over the limit of {limit / 2**20:,.0f} MiB; "
             "split it, or save it as WAV, FLAC, TDMS or .npy, which may be of any size"
         )
 

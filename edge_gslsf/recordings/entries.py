@@ -1,6 +1,7 @@
 """Listing recordings from paths, from a folder with one subfolder a label, or from a manifest."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,10 +41,7 @@ def labelled_entries(data: Path, rate: float | None = None, channel: str | None 
         raise InputError(f"{data}: no such file or folder; check the path")
     entries = _listed(data, rate, channel)
     if entries is None and data.is_dir():
-        folders = [folder for folder in _children(data) if folder.is_dir()]
-        entries = [
-            Entry(path, folder.name.strip(), rate, channel) for folder in folders for path in _walk(folder)
-        ]
+        entries = [Entry(path, label, rate, channel) for label, path in _by_subfolder(data)]
     if not entries:
         raise InputError(
             f"{data}: no labelled recordings; give a folder with one subfolder a label, "
@@ -81,6 +79,19 @@ def _listed(path: Path, rate: float | None, channel: str | None) -> list[Entry] 
     return None if rows is None else [Entry(**defaults | row) for row in rows]
 
 
+def _by_subfolder(data: Path) -> list[tuple[str, Path]]:
+    found, left_out = [], []
+    for child in _children(data):
+        paths = _walk(child) if child.is_dir() else []
+        found += [(child.name.strip(), path) for path in paths]
+        if not paths and (child.is_dir() or _is_recording(child)):
+            left_out.append(child.name)
+    if found and left_out:
+        names = ", ".join(left_out[:5]) + ", ..." * (len(left_out) > 5)
+        warnings.warn(f"{data}: left out {names}; only recordings in a label's folder count", stacklevel=1)
+    return found
+
+
 def _children(folder: Path) -> list[Path]:
     """In natural order, which is the order in time for numbered and dated names."""
 
@@ -108,6 +119,6 @@ def _is_recording(path: Path) -> bool:
             kind = format_of(path)
             if kind == "text":
                 return read_manifest(path) is None and (named or holds_numbers(path))
-            return kind != "model" and (named or not path.suffix[1:].isalpha())
+            return kind != "model" and (named or kind != "npy")  # documents are zip archives too
     except InputError as error:
         return named or isinstance(error.__cause__, PermissionError)

@@ -26,6 +26,7 @@ _GROUPED = {
 }
 _NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
 _STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
+_SETTING = re.compile(r"[:=] +\d|=\d|^[-+]?\d[\d.,]{2,}$")  # `Speed: 1797` or `1797` is no column's name
 _COMMENT_MARK = re.compile(r"^\s*(#+|%|//)\s*")
 
 
@@ -46,7 +47,8 @@ class Layout:
         rows = [row for line in self.preamble if any(row := self._split_titles(_COMMENT_MARK.sub("", line)))]
 
         def names_columns(row: list[str]) -> bool:
-            return len(row) > columns[-1] and all(row[index] for index in columns[1:] or columns)
+            cells = [row[index] for index in columns[1:] or columns] if len(row) > columns[-1] else [""]
+            return all(cell and not _SETTING.search(cell) for cell in cells)
 
         if len(rows) > 1 and names_columns(rows[-2]) and _are_units(rows[-1][: len(self.kinds)]):
             return rows[-2], rows[-1]

@@ -3,15 +3,18 @@
 import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import check_size
 from edge_gslsf.recordings.layout import read_start, split
 from edge_gslsf.recordings.rates import readings, words
 from edge_gslsf.recordings.reader import format_of, naming
+
+MAX_BYTES = 16 << 20
 
 _COLUMNS = {
     "path": r"(file ?)?path|file( ?name)?|recording",
@@ -38,7 +41,8 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
         return None
     skipped, delimiter, columns = header
     with naming(path):
-        check_size(16 * path.stat().st_size, "reading it")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"a manifest may take {MAX_BYTES >> 20} MiB; split it")
         lines, _ = read_start(path, path.stat().st_size + 1)
         reader = csv.reader(
             (f"{line}\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True
@@ -106,15 +110,19 @@ def _locate(written: str, folder: Path) -> Path:
     for parts in ends or [windows.parts]:
         path = folder
         for part in parts:
-            alike = (
-                [other for other in path.iterdir() if _fold(other.name) == _fold(part)]
-                if path.is_dir()
-                else []
-            )
-            path = alike[0] if len(alike) == 1 else path / part
+            names = _names(path, path.stat().st_mtime_ns) if path.is_dir() else {}
+            path /= names.get(_fold(part), part)
         if path.exists():
             return path
     return plain
+
+
+@lru_cache(maxsize=64)
+def _names(folder: Path, changed: int) -> dict[str, str]:
+    """A folder's names by their folded form, without those that only letter case tells apart."""
+    names = [path.name for path in folder.iterdir()]
+    counts = Counter(map(_fold, names))
+    return {_fold(name): name for name in names if counts[_fold(name)] == 1}
 
 
 def _fold(name: str) -> str:

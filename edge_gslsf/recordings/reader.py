@@ -13,7 +13,7 @@ import numpy as np
 from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
-from edge_gslsf.recordings.channel import BLOCK, MAX_CHANNELS, Channel, check_size
+from edge_gslsf.recordings.channel import BLOCK, HEAD, MAX_CHANNELS, Channel, check_size
 from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles, label_of
 from edge_gslsf.units import standard_unit
 
@@ -211,4 +211,6 @@ def _read_clock(clock: Channel) -> float | None:
     if seconds is None and span > 900 and np.diff(stamps.astype(float)).min() < -0.9 * span:
         return None  # the milliseconds or microseconds of a clock, which start again every second
     rate = rates.rate_from_stamps(stamps, clock.name, seconds or 1)
-    return rate if seconds or rates.LOWEST_UNSTATED_RATE <= (rate or 0) <= 1e7 else None
+    # With no unit, only fractions at a likely pace are seconds. Whole numbers may count packets.
+    likely = rates.LOWEST_UNSTATED_RATE <= (rate or 0) <= 1e7 and np.any(stamps[:HEAD] % 1)
+    return rate if seconds or likely else None

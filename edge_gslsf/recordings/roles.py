@@ -42,7 +42,7 @@ def assign_roles(channels: Sequence[Channel]) -> None:
 
 def label_of(channel: Channel) -> str:
     """The words of a channel's own name, and of its unit unless that is a signal's."""
-    name = re.sub(r"^.*\.(?=\w)", "", channel.name)  # without its struct
+    name = re.sub(r"(?i)^.*\.(?=\w)|\d{3}[ _]?rpm", "", channel.name)  # without its struct or its condition
     return words(name if quantity(channel.unit) else f"{name} {channel.unit or ''}")
 
 
@@ -56,7 +56,8 @@ def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
         return TIME
     if _VIBRATION.search(label) or (label == "speed" and quantity(channel.unit) == "velocity"):
         return None
-    if role := next((role for role, pattern in _BY_NAME.items() if pattern.search(label)), None):
+    role = next((role for role, pattern in _BY_NAME.items() if pattern.search(label)), None)
+    if role and not (alone and len(label.split()) > 2):  # above a single column may stand a title
         return role
     if rises > 20 * falls and rises > 6:
         if _FREQUENCY.search(label) and not names_time:

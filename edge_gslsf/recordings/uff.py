@@ -16,8 +16,7 @@ _FREQUENCY = 18  # an abscissa type
 
 
 def read(path: Path) -> list[Channel]:
-    # pyuff takes about ten times a data set's size to read it.
-    check_size(4 * path.stat().st_size, "reading it")
+    check_size(path.stat().st_size, "the file", 1 / 4)  # pyuff needs several times that in memory
     with path.open("rb") as raw:
         raw.seek(max(path.stat().st_size - 256, 0))
         if not raw.read().rstrip(b" \r\n\0\x1a").endswith(b"    -1"):

@@ -45,6 +45,14 @@ def test_a_folder_gives_its_recordings_in_order_without_the_strays(folder):
     assert [entry.path.name for entry in find_entries([folder])] == [name for _, name in listed]
 
 
+def test_what_has_no_label_or_no_recordings_is_named(tmp_path):
+    for name in ("normal/a.wav", "worn/a.xlsx", "loose.wav"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    with pytest.warns(UserWarning, match=r"left out loose\.wav, worn;"):
+        assert len(labelled_entries(tmp_path)) == 1
+
+
 def test_a_damaged_recording_is_no_stray(tmp_path):
     (tmp_path / "a.wav").touch()
     (entry,) = find_entries([tmp_path])

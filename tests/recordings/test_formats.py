@@ -234,6 +234,22 @@ def test_only_the_variable_in_use_is_unpacked(tmp_path, noise, name, dtype):
     assert peak < 50 * x.nbytes
 
 
+def test_an_array_of_structs_in_version_7_3(tmp_path, noise):
+    with h5py.File(tmp_path / "a.mat", "w") as file:
+        for field, values in {
+            "Data": [noise, -noise],
+            "Name": [b"de", b"fe"],
+            "fs": [[8000], [RATE]],
+        }.items():
+            stored = [file.create_dataset(f"#refs#/{field}{i}", data=[list(v)]) for i, v in enumerate(values)]
+            for item in stored:
+                item.attrs["MATLAB_class"] = np.bytes_("char" if field == "Name" else "double")
+            file.create_dataset(f"Y/{field}", data=[[item.ref] for item in stored], dtype=h5py.ref_dtype)
+    signal = open_signal(tmp_path / "a.mat", channel="fe")
+    assert signal.sample_rate == RATE
+    np.testing.assert_allclose(signal.read(), -noise, atol=1e-7)
+
+
 def test_a_variable_is_never_picked_by_position(tmp_path, noise):
     savemat(tmp_path / "a.mat", {"X098_DE_time": noise, "X099_DE_time": -noise, "X099RPM": 1750})
     with pytest.raises(InputError, match="1 'X098_DE_time', 2 'X099_DE_time';"):

@@ -19,7 +19,7 @@ LVM = (
 def rows(pattern, values):
     return [
         pattern.format(
-            i=i, t=i / RATE, ms=1000 * i / RATE, x=x, wrap=i % 256, pulse=5 * (i % 400 < 30)
+            i=i, t=i / RATE, ms=1000 * i / RATE, x=x, wrap=i % 256, packet=i // 128, pulse=5 * (i % 400 < 30)
         ).replace("EPOCH", str(1_700_000_000_000_000_000 + i * 78_125))
         for i, x in enumerate(values)
     ]
@@ -54,6 +54,10 @@ EXPORTS = {
     "phyphox": ('"Time (s)","Acceleration x (m/s^2)"\n', "{t:.9E},{x:.9E}", RATE, "m/s²"),
     "wrapping counter": ("Sample rate: 12.8 kHz\nUnit: g\npacket,a\n", "{wrap},{x}", RATE, "g"),
     "process values": ("t,RPM,Temp (°C),vib,state\n", "{t},1797,40.5,{x},ok", RATE, None),
+    "a setting above": ("Speed: 1797\n", "{x}", None, None),
+    "a title above": ("Pump 3 at full speed\n", "{x}", None, None),
+    "named by condition": ("t,normal_1797rpm\n", "{t},{x}", RATE, None),
+    "packet numbers": ("packet,a\n", "{packet},{x}", None, None),
     "unnamed tachometer": ("", "{pulse},{x}", None, None),
     "tektronix": ("Model,MSO54\nLength,6000\nVertical Units,V\n\nTIME,CH1\n", "{t:.4e},{x}", RATE, "V"),
     "tektronix, older": ("", ",,,{t:.9f},  {x},", RATE, None),
