@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from edge_gslsf.sources import settings
     from edge_gslsf.sources.events import Block
 
+MAX_SECONDS = 86_400
 METER_WIDTH, METER_RANGE = 20, 60  # characters, and the decibels below full scale that they span
 
 
@@ -42,8 +43,8 @@ def record(
     channel: Channel = None,
 ) -> None:
     """Record a sensor into DATA/LABEL, with its calibration. Nothing is ever overwritten."""
-    if not 0 < seconds < math.inf:
-        raise InputError(f"--seconds is {seconds:g}; give a duration above 0")
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"--seconds is {seconds:g}; give a duration above 0, up to {MAX_SECONDS}")
     if not label.strip() or label[0] in ".~" or not label.isprintable() or set(label) & set("/\\"):
         raise InputError(f"the label {label!r} cannot name a folder; use letters, digits, - and _")
     if device is not None and not (config or point or source):

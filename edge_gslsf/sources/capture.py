@@ -25,13 +25,14 @@ EXIT_LIMIT = 1.0
 
 def capture(settings: Hardware, inputs: Inputs) -> Stream:
     request = msgspec.to_builtins(settings) | {"wanted": sorted(set(inputs.numbers))}
-    clock, layout = FrameClock(), None
+    layout = None
     with closing(_converse(request["type"], "capture", request)) as messages:
         for message in messages:
             if message is None:
                 yield None
             elif layout is None:
                 layout = Layout(*message)
+                clock = FrameClock(layout.jitter)
             else:
                 data, overflowed, read_at = message
                 frames = decode(data, layout.encoding, len(layout.order))

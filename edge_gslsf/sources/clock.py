@@ -6,7 +6,6 @@ from dataclasses import replace
 from edge_gslsf.sources.events import Block, SourceError
 
 DRIFT = 0.002  # how much slower than the computer's a device's crystal may run; good ones are within 0.0001
-TOLERANCE = 0.1  # seconds by which a block may be late without suspicion
 PATIENCE = 2.0  # seconds that a late stream is given to catch up
 HOPELESS = 15.0  # seconds without a whole block, after which the device has failed
 
@@ -19,7 +18,8 @@ class FrameClock:
     After a loss they are dropped, since the splice lies somewhere among them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, jitter: float) -> None:
+        self._jitter = jitter
         self._received = 0.0
         self._usual_lag = math.inf
         self._late: list[Block] = []
@@ -41,7 +41,7 @@ class FrameClock:
 
         if overflowed:
             self._drop_late()
-        elif lag - self._usual_lag <= TOLERANCE:
+        elif lag - self._usual_lag <= self._jitter:
             first, *rest = self._late
             lost, self._late, self._lost, self._last_whole = self._lost, [], 0, read_at
             return [replace(first, lost=lost), *rest]

@@ -34,14 +34,17 @@ def _frames(descriptor: int, settings: Pipe, inputs: Inputs) -> Stream:
     frame = settings.channels * sample_bytes(settings.format)
     order = range(1, settings.channels + 1)
     limit = None if settings.format.startswith("f") else 1.0
-    pending = bytearray()
+    pending, at_start = bytearray(), True
     while True:
         data = read_some(descriptor)
         pending += data or b""
+        if at_start and pending.startswith(b"RIFF"):
+            raise SourceError("the stream has a WAV header; send raw samples, as `arecord -t raw` does")
         whole = len(pending) - len(pending) % frame
         if whole and (not data or whole >= TICK * settings.rate * frame):
             frames = decode(pending[:whole], settings.format, settings.channels)
             del pending[:whole]
+            at_start = False
             yield inputs.block(frames, order, settings.rate, limit)
         else:
             yield None

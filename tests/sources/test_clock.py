@@ -11,7 +11,7 @@ RATE, FRAMES = 1000, 200
 
 def read(frames, times, overflow_at=None):
     """Pass blocks of numbered frames, read at `times`, through a clock."""
-    clock = FrameClock()
+    clock = FrameClock(jitter=0.1)
     blocks = [Block(part[:, None], RATE, (None,), (None,)) for part in frames.reshape(-1, FRAMES)]
     pairs = enumerate(zip(blocks, times, strict=True))
     return [whole for index, (block, at) in pairs for whole in clock.admit(block, at, index == overflow_at)]
@@ -33,7 +33,7 @@ def test_jitter_drift_and_a_stall_that_is_made_up_lose_nothing(seed, drift, stal
 
 @pytest.mark.parametrize("drift", [-0.0005, 0.0005])
 def test_a_loss_is_still_seen_after_three_months_of_drift(drift):
-    clock, day = FrameClock(), Block(np.broadcast_to(0, (86_400 * RATE, 1)), RATE, (None,), (None,))
+    clock, day = FrameClock(jitter=0.1), Block(np.broadcast_to(0, (86_400 * RATE, 1)), RATE, (None,), (None,))
     for number in range(90):
         (block,) = clock.admit(day, now := number * 86_400 * (1 + drift))
         assert not block.lost

@@ -70,3 +70,10 @@ def test_a_fifo_may_appear_late_and_be_made_anew(watch, tmp_path):
 def test_an_ordinary_file_is_not_replayed_for_ever(watch, tmp_path):
     (tmp_path / "x.raw").write_bytes(ENCODED["s16le"])
     watch(Pipe(1000, "s16le", 3, str(tmp_path / "x.raw")), 1).outage("not a FIFO")
+
+
+def test_a_wav_header_is_not_taken_for_samples(watch, fifo):
+    source = watch(Pipe(1000, "s16le", 3, str(fifo)), 1)
+    fifo.write_bytes(b"RIFF" + bytes(40))
+    source.outage("WAV header")
+    assert not any(isinstance(event, Block) for event in source.events)

@@ -109,6 +109,7 @@ def test_a_terminal_shows_the_level_and_an_interrupt_leaves_a_valid_file(argumen
         (("--device", "x"), "no channel is chosen"),
         (("--device", "x", "--rate", 1), "--rate: expected"),
         (("--device", "x", "--seconds", "nan"), "--seconds"),
+        (("--device", "x", "--seconds", 1e308), "--seconds"),
         (("--device", "x", "--label", "../up"), "cannot name a folder"),
         (("--device", "no such card", "--channel", 1), "nothing was recorded: No input device"),
     ],

@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+# In any other order, the server would mix the channels.
+ALSA_ORDER = "front-left,front-right,rear-left,rear-right,front-center,lfe,side-left,side-right"
+
 
 class Pulse:
     """Capture from `device`, at `rate`, is bit exact for what `play` is given on the 16-bit grid."""
@@ -38,6 +41,7 @@ class Pulse:
         """Start the server, or bring it back after `kill`."""
         (self.folder / "socket").unlink(missing_ok=True)
         sink = f"sink_name=rig rate={self.rate} channels={self.channels} format=s16le norewinds=1"
+        sink += f" channel_map={','.join(ALSA_ORDER.split(',')[: self.channels])}"
         self._server = self._spawn(
             *("pulseaudio", "-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no"),
             *("--disable-shm=yes", "--realtime=no", "--high-priority=no"),
@@ -54,7 +58,7 @@ class Pulse:
         path = self.folder / f"{len(self._players)}.raw"
         np.clip(np.round(frames * 32768), -32768, 32767).astype("<i2").tofile(path)
         layout = f"--rate={self.rate}", f"--channels={self.channels}", "--format=s16le"
-        self._players.append(self._spawn("paplay", "--raw", "--device=rig", *layout, path))
+        self._players.append(self._spawn("paplay", "--raw", "--no-remap", "--device=rig", *layout, path))
         return self._players[-1]
 
     def skip(self, seconds):

@@ -25,6 +25,7 @@ class Layout(NamedTuple):
     encoding: str
     order: list[int]  # the channel number of each column
     limit: float  # where the input clips
+    jitter: float = 1.0  # seconds by which a read may trail its last frame; DAQs hand over in bursts
 
 
 Capture = Iterator[Layout | tuple[bytes, bool]]

@@ -10,7 +10,7 @@ except OSError as error:
     raise OSError(f"{error}; run: sudo apt install libportaudio2") from error
 
 USUAL_RATE = 48_000
-PERIOD, LATENCY = 0.05, 1.0  # seconds
+LATENCY = 1.0  # seconds that the driver can hold while the computer is busy
 
 
 def devices() -> Iterator[Device]:
@@ -24,7 +24,7 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
     try:
         info = sounddevice.query_devices(device, "input")
     except ValueError as error:
-        raise ValueError(f"{error}; 'edge-gslsf devices' lists the inputs") from error
+        raise ValueError(f"{error}; 'edge-gslsf devices' lists the inputs that are free") from error
     available = info["max_input_channels"]
     if wanted[-1] > available:
         raise ValueError(f"{info['name']} has no channel {wanted[-1]}; choose from 1 to {available}")
@@ -32,10 +32,7 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
     count = channels or min(max(2, wanted[-1]), available)
 
     def open_at(rate: float) -> sounddevice.RawInputStream:
-        # Short periods in a long buffer: reads end on time, and a busy computer loses nothing.
-        return sounddevice.RawInputStream(
-            rate, round(PERIOD * rate), info["index"], count, "float32", LATENCY
-        )
+        return sounddevice.RawInputStream(rate, 0, info["index"], count, "float32", LATENCY)
 
     try:
         stream = open_at(rate or USUAL_RATE)
@@ -44,7 +41,9 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
             raise ValueError(f"{error}; check `rate` and `channels`, or leave them out") from error
         stream = open_at(info["default_samplerate"])
     with stream:
-        yield Layout(stream.samplerate, "f32le", list(range(1, count + 1)), 1.0)
+        yield Layout(stream.samplerate, "f32le", list(range(1, count + 1)), limit=1.0, jitter=0.1)
         while True:
             data, overflowed = stream.read(round(READ_SECONDS * stream.samplerate))
-            yield bytes(data), overflowed
+            # With the buffer emptied, the time of the read is the time of its last frame.
+            rest, again = stream.read(stream.read_available)
+            yield bytes(data) + bytes(rest), overflowed or again
