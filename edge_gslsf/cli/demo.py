@@ -1,6 +1,7 @@
 """`edge-gslsf demo`."""
 
 import json
+import logging
 import queue
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -89,6 +90,7 @@ def _messages(path: Path, port: int) -> Generator[tuple[str, dict[str, Any]], No
     from edge_gslsf.daemon.service import serve
     from edge_gslsf.daemon.signals import Requests
 
+    logging.getLogger("edge_gslsf").setLevel(logging.ERROR)  # the subscriber tells the story
     requests = Requests()
     with subscribed(port, "edge-gslsf/demo/pump/+") as inbox, ThreadPoolExecutor(1) as thread:
         daemon = thread.submit(serve, path, load_config(path), requests)
@@ -104,7 +106,6 @@ def _messages(path: Path, port: int) -> Generator[tuple[str, dict[str, Any]], No
 
 def _show(screen: "Console", messages: Iterator[tuple[str, dict[str, Any]]]) -> None:
     from rich.json import JSON
-    from rich.padding import Padding
 
     screen.print(f"\n   {'signal':>6}  {'verdict':9}{'kurtosis':>9}{'RMS':>9}", style="dim")
     seconds = 1
@@ -116,7 +117,7 @@ def _show(screen: "Console", messages: Iterator[tuple[str, dict[str, Any]]]) -> 
             seconds += INTERVAL
         elif topic.endswith("/alert") and body["severity"] == "alarm":
             screen.print(f"\n4. The subscriber receives on {topic}", style="bold")
-            screen.print(Padding(JSON.from_data(body, ensure_ascii=False), (0, 3), expand=False))
+            screen.print(JSON.from_data(body, ensure_ascii=False), soft_wrap=True)
             return
         elif topic.endswith("/alert"):
             screen.print(f"   warning {body['event']}: {body['reason']}", style="yellow")

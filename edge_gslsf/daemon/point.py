@@ -118,7 +118,6 @@ class WatchedPoint:
         for verdict in verdicts:
             if events := self._alarms.update(verdict):
                 self._alert(events, self._monitor.time - verdict.time if self._monitor else 0.0)
-            self._trend_due -= verdict.seconds
             news = verdict.state, verdict.label, verdict.fault, self._alarms.state
             if self._told is None:
                 log.info("%s: first verdict, %s: %s", self.name, verdict.state, verdict.reason)
@@ -128,6 +127,7 @@ class WatchedPoint:
             if due:
                 self._trend_due = max(0.0, self._trend_due + self._interval)
                 self._publisher.metrics(Metrics.of(self.name, verdict))
+            self._trend_due -= verdict.seconds
 
     def _alert(self, events: list[AlarmEvent], ago: float) -> None:
         alerts = [Alert.of(self.name, event, None) for event in events]

@@ -104,7 +104,7 @@ def test_the_clock_stepped_either_way(plant, subscriber):
         daemon.feed(vibration(fault))
         stamp = datetime.fromisoformat(subscriber.wait(ALERTS, count)[-1]["time"])
         assert abs(stamp - datetime.now(UTC) - timedelta(days)) < timedelta(hours=1)
-    daemon.end_input()
+    daemon.kill()  # a clean stop calls time.sleep, which libfaketime breaks
 
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
     assert subscriber.json("+/+/pump/metrics")[-1]["rpm"] == 1797

@@ -7,10 +7,12 @@ import numpy as np
 
 from edge_gslsf.recordings.reader import open_signal
 from edge_gslsf.resampling import resample
+from tests.support.broker import wait_until
 from tests.support.daemon import distinct, story, vibration
 
 FULL_SCALE_G = 8
 ALERTS, METRICS, STATE = (f"edge-gslsf/line-3/pump/{kind}" for kind in ("alert", "metrics", "state"))
+STATUS = "edge-gslsf/line-3/status"
 
 
 def sound_card(pulse):
@@ -62,7 +64,7 @@ def test_the_sound_server_killed_frozen_and_brought_back(plant, subscriber, puls
         before = len(subscriber.json(fan))
         subscriber.wait(ALERTS, count, event="raised", state="sensor_fault")
         subscriber.wait(fan, before + 1, state="normal")
-        assert subscriber.json("edge-gslsf/line-3/status")[-1]["sources"]["bench"]["state"] == "failed"
+        wait_until(lambda: subscriber.json(STATUS)[-1]["sources"]["bench"]["state"] == "failed")
 
     pulse.play(healthy)
     daemon = plant.start()
