@@ -1,0 +1,76 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.publish.probe import probe
+from edge_gslsf.publish.settings import Mqtt, Sparkplug
+from tests.support.broker import PATIENCE, free_port, wait_until
+from tests.support.publishing import POINTS, alert
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+def run(*command):
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_unit_is_valid_and_hardened(tmp_path):
+    unit = tmp_path / "edge-gslsf.service"
+    text = (DEPLOY / unit.name).read_text().replace("/opt/edge-gslsf/bin/edge-gslsf", sys.executable)
+    text = text.replace("/bin/kill", sys.executable)  # like the program, it comes with the installation
+    unit.write_text(text.replace("WatchdogSec", "WatchdogSecs"))
+    assert run("systemd-analyze", "verify", "--recursive-errors=no", unit).returncode
+    unit.write_text(text)
+    verified = run("systemd-analyze", "verify", "--recursive-errors=no", unit)
+    assert verified.returncode == 0, verified.stderr
+    rated = run("systemd-analyze", "security", "--offline=true", "--threshold=25", unit)
+    assert rated.returncode == 0, rated.stdout
+
+
+def test_the_installer_passes_shellcheck_and_refuses_arguments():
+    checked = run("shellcheck", DEPLOY / "install.sh")
+    assert checked.returncode == 0, checked.stdout
+    refused = run(DEPLOY / "install.sh", "--help")
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+
+
+@pytest.mark.parametrize("by_certificate", [False, True])
+def test_the_mosquitto_example_lets_a_node_speak_for_itself_alone(
+    broker, publisher, certificates, monkeypatch, by_certificate
+):
+    port = free_port()
+    example = (DEPLOY / "mosquitto" / "edge-gslsf.conf").read_text()
+    example = re.sub(r"(?m)^#(?=\w)", "" if by_certificate else "#", example)
+    for there, here in {
+        "listener 8883": f"listener {port} 127.0.0.1",
+        "/etc/mosquitto/certs": certificates,
+        "password_file /etc/mosquitto/passwords": "",  # the fixture names its own
+        "/etc/mosquitto": DEPLOY / "mosquitto",
+    }.items():
+        example = example.replace(there, str(here))
+    broker.configure(example, users={"line": "word", "scada": "other"})
+    broker.restart()
+    scada = broker.subscribe(login=("scada", "other"))
+    scada.publish("spBv1.0/STATE/scada", '{"online": true, "timestamp": 1}', retain=True)
+
+    monkeypatch.setenv("WORD", "word")
+    settings = {"host": "localhost", "port": port, "ca_file": certificates / "ca.crt"}
+    with pytest.raises(InputError, match=r"login|cert"):
+        probe("line", POINTS, Mqtt(**settings))
+    if by_certificate:
+        settings |= {"cert_file": certificates / "line.crt", "key_file": certificates / "line.key"}
+    else:
+        settings |= {"username": "line", "password_env": "WORD"}
+    with pytest.raises(InputError, match="denied a message on edge-gslsf/another/"):
+        probe("another", POINTS, Mqtt(**settings))
+
+    running = publisher(**settings, sparkplug=Sparkplug(group="plant", primary_host="scada"))
+    running.alert([sent := alert()], b"")
+    assert running.flush(PATIENCE)
+    scada.wait("edge-gslsf/line/pump/alert", id=sent.id)
+    wait_until(lambda: scada.on("spBv1.0/plant/DDATA/line/pump"))
+    assert not running.problems
