@@ -50,8 +50,8 @@ def test_todays_alert_is_tomorrows_label(plant, subscriber, cli):
 
     saved = open_signal(plant.state / raised["waveform"]).read()
     (start,) = (at for at in np.flatnonzero(signal == saved[0]) if signal[at + 1] == saved[1])
-    assert np.array_equal(saved, signal[start : start + 15 * RATE])
-    assert 20 <= start / RATE <= 22
+    assert np.array_equal(saved, signal[start : start + 10 * RATE])
+    assert 25 <= start / RATE <= 27
 
     for label, alert in ("cracked", raised), ("normal", cleared):
         (plant.folder / "data" / label).mkdir(parents=True)
