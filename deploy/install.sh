@@ -62,7 +62,8 @@ $venv/bin/pip install --quiet --no-cache-dir "$TMPDIR/source[all]"
 ln -sf $venv/bin/$name /usr/local/bin/$name
 
 echo "== Compiling the kernels for this processor, and trying the whole path on simulated bearings"
-runuser -u $name -- env -i HOME=/var/cache/$name $venv/bin/$name demo >/dev/null
+runuser -u $name -- env -i HOME=/var/cache/$name $venv/bin/$name demo >"$TMPDIR/demo" 2>&1 ||
+    refuse "the demo failed, so the service was not restarted: $(tail -n 3 "$TMPDIR/demo")"
 
 echo "== The service"
 install -D -m 644 "$deploy/$name.service" /etc/systemd/system/$name.service

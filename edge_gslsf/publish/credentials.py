@@ -15,7 +15,7 @@ def password(settings: Mqtt) -> str | None:
     if not (path := settings.password_file):
         return None
     try:
-        lines = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
+        lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
     except OSError as error:
         raise InputError(f"cannot read the password_file {path}: {error.strerror}") from None
     except UnicodeError:

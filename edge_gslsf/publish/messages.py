@@ -13,26 +13,28 @@ from edge_gslsf.monitor import verdict as monitor
 from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
 
 Time = Annotated[datetime, Meta(tz=True)]
-Severity = Literal["warning", "alarm"]
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-class Alert(Struct, frozen=True, kw_only=True):
-    """An alarm was raised or cleared. A repeat has the same id."""
-
-    id: str = field(default_factory=lambda: str(uuid4()))
+class _Finding(Struct, frozen=True, kw_only=True):
     time: Time = field(default_factory=now)
     point: str
-    event: Literal["raised", "cleared"]
-    severity: Severity
     state: monitor.State
     label: str | None = None
     confidence: float | None = None
     fault: Site | None = None
     reason: str
+
+
+class Alert(_Finding, frozen=True, kw_only=True):
+    """An alarm was raised or cleared. A repeat has the same id."""
+
+    id: str = field(default_factory=lambda: str(uuid4()))
+    event: Literal["raised", "cleared"]
+    severity: Literal["warning", "alarm"]
     waveform: str | None = None
     test: bool = False
 
@@ -42,16 +44,9 @@ class Alert(Struct, frozen=True, kw_only=True):
         return cls(point=point, severity=event.severity, waveform=waveform, **described)
 
 
-class State(Struct, frozen=True, kw_only=True):
+class State(_Finding, frozen=True, kw_only=True):
     """A point's present verdict, and the alarms that stand."""
 
-    time: Time = field(default_factory=now)
-    point: str
-    state: monitor.State
-    label: str | None = None
-    confidence: float | None = None
-    fault: Site | None = None
-    reason: str
     alarm: bool = False
     warning: bool = False
     sensor_alarm: bool = False

@@ -48,7 +48,8 @@ class Outbox:
             problems.report(
                 "outbox damage", f"{path} was damaged; recovered {len(self._entries)} alerts and {alarms}"
             )
-        self._opened = False
+        self._closed = False
+        self._was_sound = False  # damage is reported once, not at each failed attempt to mend it
         self.save()
 
     def __len__(self) -> int:
@@ -88,8 +89,16 @@ class Outbox:
         if time.monotonic() >= self._retry_at:
             self.save()
 
+    def close(self) -> None:
+        """After this, a thread that still waits for the broker cannot touch the next daemon's file."""
+        with self._lock:
+            self.save()
+            self._closed = True
+
     def save(self) -> None:
         with self._lock:
+            if self._closed:
+                return
             self._retry_at = time.monotonic() + RETRY_SECONDS
             path = self._store.path
             try:
@@ -106,7 +115,7 @@ class Outbox:
 
     def _write(self) -> None:
         if self._store.untouched():
-            self._opened = True
+            self._was_sound = True
             try:
                 if self._unsaved:
                     self._store.update({number: self._record(number) for number in self._unsaved})
@@ -114,14 +123,14 @@ class Outbox:
             except sqlite3.Error as error:
                 if not is_damage(error):
                     raise
-        if self._opened:
-            self._opened = False
+        if self._was_sound:
+            self._was_sound = False
             self._store.set_aside()
             self._problems.report(
                 "outbox damage", f"{self._store.path} was damaged or removed; restoring it from memory"
             )
         self._store.rewrite({number: self._record(number) for number in (_ALARM_STATE, *self._entries)})
-        self._opened = True
+        self._was_sound = True
 
     def _record(self, number: int) -> bytes | None:
         if number == _ALARM_STATE:

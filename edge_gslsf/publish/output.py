@@ -105,6 +105,7 @@ class Output(ABC):
     def listening_for_echo(self, link: Link, topic: str) -> Iterator[None]:
         """Learn from the message that the block publishes whether this user may read its own topics."""
         if not self.needs_echo(link):
+            self.node.problems.resolve(f"{self.name} echo")
             yield
             return
         self.denials.attempt(link, "own topics", partial(link.subscribe, topic, self._hear, qos=0))

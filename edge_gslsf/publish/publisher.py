@@ -54,7 +54,7 @@ class Publisher:
             output.stopping.set()
         for output in self._outputs:
             output.thread.join(max(0, deadline - time.monotonic()))
-        self._outbox.save()
+        self._outbox.close()
 
     @property
     def alarm_state(self) -> bytes | None:

@@ -83,7 +83,7 @@ def test_a_password_is_read_however_it_was_saved(broker, tmp_path, monkeypatch):
     broker.configure(users={"line": SECRET})
     broker.restart()
     file = tmp_path / "password"
-    for text in (SECRET, f"{SECRET}\n", f"\ufeff{SECRET}\r\n", f"\n{SECRET}\n \n"):
+    for text in (SECRET, f"{SECRET}\n", f"\ufeff{SECRET}\r\n", f"\n{SECRET} \n \n"):
         file.write_bytes(text.encode())
         assert tried(port=broker.port, username="line", password_file=file).startswith("connected")
     monkeypatch.setenv("WORD", SECRET)

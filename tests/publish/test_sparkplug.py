@@ -1,6 +1,5 @@
 """Every payload is decoded by pysparkplug, and every transcript is held to the session rules."""
 
-import json
 from contextlib import closing
 
 import pysparkplug
@@ -57,7 +56,7 @@ class Host:
         self.subscriber.publish("spBv1.0/plant/NCMD/line", pysparkplug.NCmd(1, (tag,)).encode())
 
     def say(self, online, timestamp):
-        body = json.dumps({"online": online, "timestamp": timestamp})
+        body = pysparkplug.State(timestamp, online).encode()
         self.subscriber.publish("spBv1.0/STATE/scada", body, retain=True)
 
     def check_session_rules(self):

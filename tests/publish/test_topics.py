@@ -109,6 +109,8 @@ def test_leaving_does_not_wait_for_a_frozen_broker(broker, tmp_path):
         broker.freeze()
         running.alert([alert()], b"")
     assert running.alive  # still waiting for its answer
+    broker.thaw()
+    wait_until(lambda: not running.alive)
     assert Publisher("line", POINTS, settings, tmp_path).depth == 1
 
 
