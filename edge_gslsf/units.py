@@ -5,6 +5,7 @@ import re
 from edge_gslsf.errors import InputError
 
 STANDARD_GRAVITY = 9.80665
+FULL_SCALE = "FS"  # the unit of a model trained on uncalibrated audio
 
 # Each unit's quantity, and its size in SI units.
 _SIZES = {
@@ -46,8 +47,13 @@ def quantity(unit: str | None) -> str | None:
     return _SIZES.get(standard_unit(unit) or "", (None,))[0]
 
 
-def conversion(source: str | None, target: str | None) -> float:
-    """The factor that turns values in `source` into values in `target`; 1 unless both are known."""
+def conversion(source: str | None, target: str | None, full_scale: float | None = None) -> float:
+    """The factor that turns values in `source` into values in `target`; 1 unless both are known.
+
+    With the source's `full_scale`, a model of uncalibrated audio stays right once the source is calibrated.
+    """
+    if target == FULL_SCALE:
+        return 1 / (full_scale or 1)
     have, want = (_SIZES.get(standard_unit(unit) or "") for unit in (source, target))
     if have is None or want is None:
         return 1.0

@@ -15,6 +15,7 @@ from edge_gslsf.cli.options import Channel, Rate
 from edge_gslsf.cli.output import print_table, progress
 from edge_gslsf.errors import InputError
 from edge_gslsf.labels import is_healthy
+from edge_gslsf.units import FULL_SCALE
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -43,7 +44,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="Model file to write.")],
     data: Annotated[
         Path | None,
-        typer.Argument(metavar="[DATA]", help="A folder with one subfolder a label, or a manifest CSV."),
+        typer.Argument(metavar="DATA", help="A folder with one subfolder a label, or a manifest CSV."),
     ] = None,
     healthy: Annotated[
         list[Path] | None,
@@ -62,7 +63,7 @@ def train(
         typer.Option(
             metavar="HZ",
             min=100,
-            max=1e6,
+            max=1_000_000,
             help="The model's sample rate. Default: the lowest among the recordings, up to 25,600.",
         ),
     ] = None,
@@ -116,7 +117,7 @@ def train(
             report_training(report, trial, training, held_out, fit)
 
     _summarise(dataset, held_out, trial)
-    unit = f", in {model.unit}" if model.unit else ""
+    unit = "" if model.unit in (None, FULL_SCALE) else f", in {model.unit}"
     print(f"Saved {output}: {model.sample_rate:g} Hz, windows of {model.window} samples{unit}.")
     if report:
         print(f"Wrote {report}.")

@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
+from edge_gslsf.encoding import encoding_of
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.rates import seconds_in
 from edge_gslsf.units import quantity
@@ -17,7 +16,6 @@ from edge_gslsf.units import quantity
 NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"
 START_BYTES = 1 << 16
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
 # With thousands marked, by whether the decimal mark is a comma.
 _GROUPED = {
@@ -27,7 +25,8 @@ _GROUPED = {
 _NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
 _STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
 _SETTING = re.compile(r"[:=] +\d|=\d|^[-+]?\d[\d.,]{2,}$")  # `Speed: 1797` or `1797` is no column's name
-_COMMENT_MARK = re.compile(r"^\s*(#+|%|//)\s*")
+_COMMENT_MARK = re.compile(r"\s*(#+|%|//)\s*")
+_LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[:,]\s*)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Layout:
     def titles(self) -> tuple[list[str], list[str]]:
         """The row of names and the row of units. Either may be empty."""
         columns = [index for index, kind in enumerate(self.kinds) if kind in (NUMBER, STAMP)]
-        rows = [row for line in self.preamble if any(row := self._split_titles(_COMMENT_MARK.sub("", line)))]
+        rows = [row for line in self.preamble if any(row := self._split_titles(_LEAD_IN.sub("", line)))]
 
         def names_columns(row: list[str]) -> bool:
             cells = [row[index] for index in columns[1:] or columns] if len(row) > columns[-1] else [""]
@@ -52,7 +51,11 @@ class Layout:
 
         if len(rows) > 1 and names_columns(rows[-2]) and _are_units(rows[-1][: len(self.kinds)]):
             return rows[-2], rows[-1]
-        return next((row for row in rows[:-3:-1] if names_columns(row)), []), []
+        if rows and names_columns(rows[-1]):
+            return rows[-1], []
+        # A rule, or a word such as `Data`, may stand between the names and the samples.
+        above = rows[-2] if len(rows) > 1 else []
+        return (above if names_columns(above) and NUMBER not in map(kind_of, above) else []), []
 
     def _split_titles(self, line: str) -> list[str]:
         if self.delimiter:
@@ -67,10 +70,7 @@ def read_start(path: Path, n_bytes: int = START_BYTES) -> tuple[list[str], str]:
     """A text file's first whole lines, and its encoding."""
     with path.open("rb") as file:
         start = file.read(n_bytes)
-    guess = from_bytes(
-        start[:4096] if start.isascii() else start, cp_isolation=_ENCODINGS, threshold=9
-    ).best()
-    encoding = guess.encoding.replace("utf_8", "utf_8_sig") if guess else "utf_8_sig"
+    encoding = encoding_of(start)
     lines = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1], encoding
 
@@ -182,7 +182,10 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
         row = split(line, delimiter)
         if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
             continue
-        if all(kind_of(row[at]) in (kinds[at], EMPTY) or _NO_VALUE.fullmatch(row[at]) for at in columns):
+        odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
+        # A first row with a spoilt cell is still a row, so that its flaw is named.
+        spoilt = len(odd) == 1 < len(columns) and re.search(r"^[^:=]*\d[.,]\d{2}", odd[0])
+        if spoilt or all(map(_NO_VALUE.fullmatch, odd)):
             # pandas numbers the columns that have no name.
             named = row if row[0] else row[1:]
             numbered = len(row) > 1 and named == [str(number) for number in range(len(named))]

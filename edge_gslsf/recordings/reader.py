@@ -52,7 +52,8 @@ class Signal:
         start, stop, _ = slice(start, stop).indices(self.n_samples)
         with naming(self.path):
             # The caller gets an array of its own, at the cost of a copy only where a reader keeps one.
-            return np.require(self._channel.cut(start, max(start, stop)), np.float32, "CEOW")
+            samples = np.asarray(self._channel.cut(start, max(start, stop)))
+            return np.require(samples, np.float32, ["C", "O", "W"])
 
 
 @dataclass(frozen=True)

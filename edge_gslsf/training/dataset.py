@@ -14,7 +14,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.recordings.reader import Signal, naming
 from edge_gslsf.resampling import check_rate, resample
-from edge_gslsf.units import conversion
+from edge_gslsf.units import FULL_SCALE, conversion
 
 WINDOW_SECONDS = 0.1
 # It covers an accelerometer's usual 10 kHz, and every sound card and DAQ can feed it.
@@ -93,11 +93,12 @@ def load_dataset(
     A label with more than SAMPLES_PER_LABEL gives runs of windows, spread evenly over its recordings and
     over time.
     """
-    sources, kept, held = [], {}, 0
+    sources, kept, held, full_scales = [], {}, 0, set()
     for index, entry in enumerate(entries):
         signal = entry.open()
         length = signal.n_samples / signal.sample_rate
         sources.append(Source(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
+        full_scales.add(signal.full_scale)
         held += 8 * signal.n_samples + entry.path.stat().st_size + (1 << 19)  # at most 256 open files
         if held <= _KEPT_OPEN:
             kept[index] = signal
@@ -105,7 +106,8 @@ def load_dataset(
 
     rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(source.sample_rate for source in sources))
     window = window or max(round(seconds * rate), 1)
-    unit = unit or next((source.unit for source in sources if source.unit), None)
+    uncalibrated = FULL_SCALE if full_scales == {1} else None
+    unit = unit or next((source.unit for source in sources if source.unit), uncalibrated)
     available = [_count_windows(source, rate, window, unit) for source in sources]
     quotas = _share_out(sources, available, max(SAMPLES_PER_LABEL // window, _RUN))
 
@@ -114,7 +116,7 @@ def load_dataset(
         signal = kept.pop(index) if index in kept else entries[index].open()
         runs = [_cut(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
         windows = _usable(np.concatenate(runs), signal)
-        X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit)
+        X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit, signal.full_scale)
         recording += [index] * len(windows)
         filled += len(windows)
         progress(0.5 + (index + 1) / len(entries) / 2)

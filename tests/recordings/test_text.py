@@ -58,6 +58,7 @@ EXPORTS = {
     "a title above": ("Pump 3 at full speed\n", "{x}", None, None),
     "named by condition": ("t,normal_1797rpm\n", "{t},{x}", RATE, None),
     "packet numbers": ("packet,a\n", "{packet},{x}", None, None),
+    "logger": (";SampleRate, 12800,Hz\n;Headers, time,Ax (g)\n", "{t:.3f},{x}", RATE, "g"),
     "unnamed tachometer": ("", "{pulse},{x}", None, None),
     "tektronix": ("Model,MSO54\nLength,6000\nVertical Units,V\n\nTIME,CH1\n", "{t:.4e},{x}", RATE, "V"),
     "tektronix, older": ("", ",,,{t:.9f},  {x},", RATE, None),
@@ -129,6 +130,7 @@ def test_a_signal_in_one_line(save, noise):
     [
         ("{t},{x}", 5000, "0.390625,", "line 5,002, column 2 is an empty cell"),
         ("{t},{x}", 0, "0,n/a", "line 2, column 2 holds 'n/a'"),
+        ("{t},{x}", 0, "0,about 0.25", "line 2, column 2 holds 'about 0.25'"),
         ("{t},{x}", 5000, None, "gap in 't' after sample 5,000"),
         ("{t:.4f},{x}", 5000, "0.1,0.1", "runs backwards"),
         ("{i},{x}", 5000, None, "gap in 't' after sample 5,000"),

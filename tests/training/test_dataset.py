@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.audio import Calibration, wav_writer
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.resampling import resample
 from edge_gslsf.training import dataset as module
@@ -34,6 +35,18 @@ def test_mixed_rates_and_units_become_one(entry):
     np.testing.assert_allclose(data.X[data.y == "a"].ravel(), resample(x, 48_000, 12_000), atol=1e-6)
     np.testing.assert_allclose(data.X[data.y == "b"].ravel(), x, atol=1e-6)
     assert load_dataset([entry("a", x, 96_000)]).sample_rate == 25_600
+
+
+def test_uncalibrated_audio_matches_the_same_input_once_calibrated(tmp_path):
+    x = hiss(2400)
+    soundfile.write(tmp_path / "raw.wav", x, 12_000, "PCM_32")
+    with (
+        (tmp_path / "g.wav").open("xb") as file,
+        wav_writer(file, 12_000, [Calibration("a", "g", 50)]) as append,
+    ):
+        append(50 * x)
+    raw = load_dataset([Entry(tmp_path / "raw.wav")])
+    np.testing.assert_allclose(load_dataset([Entry(tmp_path / "g.wav")], unit=raw.unit).X, raw.X, atol=1e-6)
 
 
 def test_what_is_held_out_comes_later_and_never_overlaps(entry):
