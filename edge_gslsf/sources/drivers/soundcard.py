@@ -1,5 +1,7 @@
 """Sound cards and USB accelerometers, through PortAudio."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 
 from edge_gslsf.sources.drivers import READ_SECONDS, Capture, Device, Layout
@@ -40,6 +42,9 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
         if rate:
             raise ValueError(f"{error}; check `rate` and `channels`, or leave them out") from error
         stream = open_at(info["default_samplerate"])
+    if sys.platform == "linux":
+        # PortAudio has tried every ALSA plugin, and one brings all of FFmpeg. This unloads the unused.
+        ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
     with stream:
         yield Layout(stream.samplerate, "f32le", list(range(1, count + 1)), limit=1.0, jitter=0.1)
         while True:
