@@ -185,6 +185,8 @@ def _summarise(dataset: "Dataset", held_out: "Dataset", trial: "Model") -> None:
     print()
     if baseline:
         print("A healthy baseline: whatever is unlike these recordings will be 'unknown'.")
+        if dataset.X.size < 10 * dataset.sample_rate:
+            print("With under 10 s, little can be held out to set its thresholds; record more when you can.")
     elif not scored:
         print("Accuracy is not measured: with one window a label, nothing can be held out.")
     else:
