@@ -23,6 +23,7 @@ from tests.support.daemon import Plant, train_pump, vibration
 from tests.support.pulse import Pulse
 
 POINTS, RATE, FULL_SCALE_G = 8, 48_000, 8
+MODEL_RATE = 25_600  # what `train` chooses for recordings at 48 kHz
 ONE_CORE = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
 ONE_CACHED_FUNCTION = "import numba\n@numba.njit(cache=True)\ndef f(x):\n    return x + 1\nf(1.0)\nprint()\n"
 
@@ -116,7 +117,7 @@ def starts(plant):
 def main():
     with TemporaryDirectory() as scratch, closing(Broker(Path(scratch))) as broker:
         broker.start()
-        model = train_pump(Path(scratch, "pump.npz"))
+        model = train_pump(Path(scratch, "pump.npz"), MODEL_RATE)
 
         def plant(name):
             (folder := Path(scratch, name)).mkdir()

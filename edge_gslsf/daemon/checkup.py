@@ -43,7 +43,7 @@ def check_up(config: Config, test_alert: bool) -> Iterator[Finding]:
     for name, model in load_models(config).items():
         if isinstance(model, InputError):
             yield Finding(f"model of {name}", str(model), ok=False)
-        else:
+        elif model:
             models[name] = model
             classes = ", ".join(map(str, model.classes))
             yield Finding(f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}")

@@ -88,7 +88,8 @@ def _parse(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise InputError("this is over 1 MB, too large for a configuration; check the path")
     try:
-        return tomllib.loads(content.decode(encoding_of(content)))
+        text = content.decode(encoding_of(content))
+        return tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"not valid TOML: {error}; write each key once as key = value, text in straight quotes, "
@@ -105,8 +106,8 @@ def _build(top: dict[str, Any], folder: Path) -> Config:
     config = replace(config, state_dir=folder / config.state_dir, sources={}, points={})
 
     for name, table in sources.items():
-        kind = SOURCE_TYPES.get(str(table.get("type")))
-        if kind is None:
+        table["type"] = str(table.get("type")).casefold()
+        if (kind := SOURCE_TYPES.get(table["type"])) is None:
             raise InputError(f"[sources.{name}] needs a type, one of {', '.join(map(str, SOURCE_TYPES))}")
         source = convert(table, kind, f"sources.{name}")
         if isinstance(source, File) or (isinstance(source, Pipe) and source.path != "-"):

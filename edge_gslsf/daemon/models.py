@@ -14,6 +14,9 @@ from edge_gslsf.publish.problems import Problems
 
 log = logging.getLogger(__name__)
 
+Candidate = Model | InputError | None
+"""A point's model, or what is wrong with it, or None if the point names none."""
+
 
 def ready_model(path: Path) -> Model:
     """A model with its kernels compiled, so that its first verdict does not stall a source."""
@@ -25,9 +28,7 @@ def ready_model(path: Path) -> Model:
     return model
 
 
-def load_models(config: Config) -> dict[str, Model | InputError]:
-    """For each point that names a model, that model or what is wrong with it."""
-
+def load_models(config: Config) -> dict[str, Candidate]:
     @cache
     def attempt(path: Path) -> Model | InputError:
         try:
@@ -35,15 +36,17 @@ def load_models(config: Config) -> dict[str, Model | InputError]:
         except InputError as error:
             return error
 
-    return {name: attempt(point.model) for name, point in config.points.items() if point.model}
+    return {name: attempt(point.model) if point.model else None for name, point in config.points.items()}
 
 
 class LastGoodModel:
     def __init__(self, state_dir: Path, point: str, problems: Problems) -> None:
         self._path = state_dir / "models" / f"{point}.npz"
         self._point, self._problems = point, problems
+        self._model: Model | None = None
 
     def keep(self, model: Model) -> None:
+        self._model = model
         with suppress(InputError, OSError):
             if load(self._path).digest == model.digest:
                 return
@@ -56,11 +59,10 @@ class LastGoodModel:
     def instead_of(self, error: InputError) -> Model:
         """The copy, or else `error` is raised."""
         try:
-            model = ready_model(self._path)
+            self._model = self._model or ready_model(self._path)
         except InputError:
             raise error from None
-        self.report(error)
-        return model
+        return self._model
 
     def report(self, error: InputError) -> None:
         self._problems.report(str(self._path), f"{self._point} keeps its previous model: {error}")

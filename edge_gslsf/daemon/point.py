@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config
-from edge_gslsf.daemon.models import LastGoodModel
+from edge_gslsf.daemon.models import Candidate, LastGoodModel
 from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.daemon.waveforms import Recorder
 from edge_gslsf.errors import InputError
@@ -31,7 +31,7 @@ class WatchedPoint:
         name: str,
         config: Config,
         *,
-        model: Model | InputError | None,
+        model: Candidate,
         last_good: LastGoodModel,
         alarm_state: AlarmState | None,
         speed: SpeedTopic | None,
@@ -40,7 +40,10 @@ class WatchedPoint:
         commit: Commit,
     ) -> None:
         self.name = name
-        self.model = last_good.instead_of(model) if isinstance(model, InputError) else model
+        if isinstance(model, InputError):
+            error, model = model, last_good.instead_of(model)
+            last_good.report(error)
+        self._model: Model | None = model
         self._settings = settings = config.points[name]
         self._column = config.points_of(settings.source).index(name)
         self._interval = config.metrics_interval
@@ -51,6 +54,10 @@ class WatchedPoint:
         self._format: tuple[float, str | None, float | None] | None = None
         self._told: object = None
         self._trend_due = 0.0
+
+    @property
+    def digest(self) -> str | None:
+        return self._model.digest if self._model else None
 
     def feed(self, block: Block) -> None:
         """Raises `InputError` if the point's model cannot work on this signal."""
@@ -85,17 +92,18 @@ class WatchedPoint:
     def interrupt(self) -> None:
         self._recorder.finish()
 
-    def offer(self, model: Model | InputError) -> None:
+    def offer(self, model: Candidate) -> None:
         """Take a new model between two blocks, or say why the old one stays."""
         try:
             if isinstance(model, InputError):
                 raise model
-            if self.model is None or model.digest != self.model.digest:
+            if (digest := model.digest if model else None) != self.digest:
                 if self._monitor:
                     self._monitor.set_model(model)
-                    self._last_good.keep(model)
-                self.model = model
-                log.info("%s: now using model %.12s", self.name, model.digest)
+                    if model:
+                        self._last_good.keep(model)
+                self._model = model
+                log.info("%s: the model is now %.12s", self.name, digest or "none")
         except InputError as error:
             self._last_good.report(error)
         else:
@@ -105,13 +113,14 @@ class WatchedPoint:
         monitor_with = partial(Monitor, rate, self._settings, unit=unit, full_scale=full_scale)
         self._monitor = None
         try:
-            self._monitor = monitor_with(self.model)
+            self._monitor = monitor_with(self._model)
         except InputError as error:
             previous = self._last_good.instead_of(error)
-            self._monitor, self.model = monitor_with(previous), previous
+            self._monitor, self._model = monitor_with(previous), previous
+            self._last_good.report(error)
         self._format = rate, unit, full_scale
-        if self.model:
-            self._last_good.keep(self.model)
+        if self._model:
+            self._last_good.keep(self._model)
         return self._monitor
 
     def _judge(self, verdicts: list[Verdict]) -> None:

@@ -11,14 +11,13 @@ from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config, load_config
 from edge_gslsf.daemon.lock import owning
-from edge_gslsf.daemon.models import LastGoodModel, load_models
+from edge_gslsf.daemon.models import Candidate, LastGoodModel, load_models
 from edge_gslsf.daemon.point import WatchedPoint
 from edge_gslsf.daemon.signals import Requests
 from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.daemon.systemd import notify
 from edge_gslsf.daemon.waveforms import Recorder, Shelf
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import Model
 from edge_gslsf.monitor.alarms import AlarmState
 from edge_gslsf.publish.messages import Alert, Health, SourceHealth
 from edge_gslsf.publish.problems import Problems
@@ -63,7 +62,7 @@ class Daemon:
             name: WatchedPoint(
                 name,
                 config,
-                model=models.get(name),
+                model=models[name],
                 last_good=LastGoodModel(config.state_dir, name, problems),
                 alarm_state=self._alarm_states.get(name),
                 speed=self._speeds.get(point.rpm_topic or ""),
@@ -80,7 +79,7 @@ class Daemon:
         self._heard_at = dict.fromkeys(self._fed_by, time.monotonic())
         self._broken: dict[str, str] = {}  # sources that have ended but should not have, and why
         self._failure: str | None = None
-        self._reloading: Future[dict[str, Model | InputError]] | None = None
+        self._reloading: Future[dict[str, Candidate]] | None = None
         self._health = Health()
         self._last_round = self._last_status = time.monotonic()
         self._clock_offset = time.time() - time.monotonic()
@@ -164,12 +163,12 @@ class Daemon:
             requests.reload = False
             self._reloading = self._background.submit(self._read_models)
 
-    def _read_models(self) -> dict[str, Model | InputError]:
+    def _read_models(self) -> dict[str, Candidate]:
         try:
             config = load_config(self._path)
         except (InputError, OSError) as error:
             self._problems.report("configuration", f"the running configuration stays: {error}")
-            return load_models(self._config)
+            return {}
         if _apart_from_model_paths(config) != _apart_from_model_paths(self._config):
             self._problems.report("configuration", f"{self._path} changed in more than its models; restart")
         else:
@@ -207,7 +206,7 @@ class Daemon:
                 source: SourceHealth(state=state, dropped_samples=dropped[source], lag=round(lag[source], 1))
                 for source, state in self._states.items()
             },
-            models={name: p.model.digest if p.model else None for name, p in self._points.items()},
+            models={name: point.digest for name, point in self._points.items()},
             problems=self._problems.standing(),
         )
         self._last_status = time.monotonic()
@@ -216,17 +215,19 @@ class Daemon:
 
     def _deliver(self, requests: Requests) -> None:
         """Wait for the broker for as long as alerts keep leaving."""
-        depth, deadline = self._publisher.depth, time.monotonic() + DELIVERY_SECONDS
-        self._publisher.flush(PARTING_SECONDS if requests.stop else 2 * PARTING_SECONDS)
-        while self._publisher.depth and not requests.stop and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
-            if self._publisher.depth < depth:
-                depth, deadline = self._publisher.depth, time.monotonic() + DELIVERY_SECONDS
-        self._publisher.flush(PARTING_SECONDS)
-        waiting = self._publisher.depth
-        log.info("stopped%s", f"; {waiting} alerts wait in the outbox for the next start" if waiting else "")
+        publisher = self._publisher
+        while True:
+            depth = publisher.depth
+            hurry = requests.stop or (publisher.problems and not depth)
+            if publisher.flush(PARTING_SECONDS if hurry else DELIVERY_SECONDS):
+                break
+            if hurry or publisher.depth >= depth:
+                break
+        if publisher.depth:
+            log.warning("alerts left in the outbox for the next start: %d", publisher.depth)
+        log.info("stopped")
 
 
 def _apart_from_model_paths(config: Config) -> Config:
-    points = {name: replace(point, model=point.model and Path()) for name, point in config.points.items()}
+    points = {name: replace(point, model=None) for name, point in config.points.items()}
     return replace(config, points=points)

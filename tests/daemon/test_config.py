@@ -56,6 +56,16 @@ def test_as_windows_saves_it(read, encoding):
     assert read(windows, encoding) == read(PLAIN)
 
 
+def test_as_pasted_from_a_page(read):
+    pasted = PLAIN.replace(" ", "\N{NO-BREAK SPACE}").replace("\n", "\r").replace('"file"', '"File"')
+    assert read(pasted) == read(PLAIN)
+
+
+def test_a_few_foreign_words_among_english_stay_as_they_are(read):
+    sample = (ROOT / "deploy" / "edge-gslsf.toml").read_text()
+    assert read(sample.replace("USB Audio", "冈坷阂刚")).sources["card"].device == "冈坷阂刚"
+
+
 def test_quotes_around_numbers_do_not_matter(read):
     assert read(PLAIN.replace('"6205"', "6205").replace("1883", '"1883"')) == read(PLAIN)
 

@@ -36,7 +36,7 @@ def test_a_frozen_broker(plant, broker, subscriber):
     began = time.monotonic()
     daemon.stop()
     assert time.monotonic() - began < 5
-    assert "1 alerts wait in the outbox" in daemon.log
+    assert "for the next start: 1" in daemon.log
     broker.thaw()
     plant.start()
     wait_until(lambda: story(subscriber.alerts()) == [RAISED, CLEARED, RAISED])

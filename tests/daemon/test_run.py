@@ -10,6 +10,8 @@ import soundfile
 
 from edge_gslsf import load
 from edge_gslsf.daemon import service
+from edge_gslsf.publish.outbox import Outbox
+from edge_gslsf.publish.problems import Problems
 from edge_gslsf.recordings.reader import open_signal
 from tests.support.broker import wait_until
 from tests.support.daemon import RATE, stdin_source, story, train_pump, vibration
@@ -66,7 +68,7 @@ def test_a_restart_neither_forgets_an_alarm_nor_raises_it_again(plant, broker, s
     broker.stop()
     outcome = cli("run", replay(plant, vibration("outer_race")))
     assert outcome.status == 0
-    assert "1 alerts wait in the outbox" in outcome.err
+    assert "for the next start: 1" in outcome.err
 
     monkeypatch.undo()
     broker.start()
@@ -81,9 +83,6 @@ def test_a_restart_neither_forgets_an_alarm_nor_raises_it_again(plant, broker, s
 
 
 def test_the_stored_alarm_state_of_this_release_is_understood(plant, subscriber, cli):
-    from edge_gslsf.publish.outbox import Outbox
-    from edge_gslsf.publish.problems import Problems
-
     plant.state.mkdir()
     Outbox(plant.state / "outbox.sqlite", [], Problems()).add(
         [],
@@ -146,6 +145,15 @@ def test_sighup_swaps_models_without_a_gap_and_a_bad_one_leaves_the_old(plant, s
     states = [metrics["state"] for metrics in subscriber.json(METRICS)]
     assert states[:40] == ["normal"] * 40
     assert len(states) == 60
+
+
+def test_a_model_too_fast_for_the_signal_gives_way_to_the_last_that_worked(plant, subscriber, cli):
+    assert cli("run", replay(plant, vibration())).status == 0
+    dataclasses.replace(load(plant.model), sample_rate=48_000.0).save(plant.model)
+    outcome = cli("run", replay(plant, vibration("outer_race")))
+    assert outcome.status == 0
+    assert "pump keeps its previous model: a sample rate of 12000 Hz is too low" in outcome.err
+    assert story(subscriber.wait(ALERTS)) == [RAISED]
 
 
 def test_a_second_daemon_is_refused_and_check_leaves_the_first_alone(plant, subscriber, cli):
