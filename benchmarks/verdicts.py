@@ -122,7 +122,7 @@ def rows(data):
     cwru = load_dataset(find_entries([data / "cwru"]))
     for witnesses, both in ("both witnesses", True), ("the model alone", False):
         outcomes = sum((left_out(cwru, label, both) for label in sorted(set(cwru.y) - {"normal"})), Counter())
-        result = f"{outcomes['right']} of {outcomes.total()} unknown or the right site, {outcomes['normal']} normal"
+        result = f"{outcomes['right']} of {outcomes.total()} unknown or right, {outcomes['normal']} normal"
         yield f"CWRU, each fault class left out, {witnesses}", result
 
     hit = load_dataset(find_entries([data / "hit-sm"]))

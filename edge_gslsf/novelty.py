@@ -1,5 +1,6 @@
 """How unlike a signal is to those that a model was trained on."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +36,7 @@ class Baseline:
         # The mean of a few windows strays further than the mean of many.
         allowed = self.tolerances[label] ** 2 + (MARGIN * self.scatter[label]) ** 2 / len(responses)
         change = float(max(squares.min(), 0) / allowed) ** 0.5
-        return change if level is None else max(change, self.rise(level, label) / LOUDER)
+        return change if level is None else max(change, math.log(max(self.rise(level, label), 1), LOUDER))
 
     def rise(self, level: float, label: int) -> float:
         """An RMS over that of the class's loudest second."""

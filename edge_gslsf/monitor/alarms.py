@@ -74,9 +74,9 @@ class Alarms:
         standing = self.state.bearing
         if verdict.state != "normal":
             self._healthy_for = 0.0
-        elif (verdict.metrics.novelty or 0) < CLEAR_NOVELTY:
+        elif standing and _speaks_against(standing, verdict):
             self._healthy_for += verdict.seconds
-            if standing and self._healthy_for >= self.settings.clear_after:
+            if self._healthy_for >= self.settings.clear_after:
                 self.state = replace(self.state, bearing=None)
                 reason = f"The vibration has been normal for {self._healthy_for:.0f} s."
                 return [_cleared(standing, verdict, reason)]
@@ -133,6 +133,12 @@ class _OnDelay:
             reason=seen.reason,
             time=now.time,
         )
+
+
+def _speaks_against(alarm: AlarmEvent, normal: Verdict) -> bool:
+    """What only the envelope could name is not gone while the envelope abstains."""
+    unexamined = normal.envelope_abstains and alarm.fault is not None and alarm.label is None
+    return not unexamined and (normal.metrics.novelty or 0) < CLEAR_NOVELTY
 
 
 def _cleared(alarm: AlarmEvent, now: Verdict, reason: str) -> AlarmEvent:

@@ -8,7 +8,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.resampling import Resampler, check_rate
-from edge_gslsf.units import conversion
+from edge_gslsf.units import FULL_SCALE, conversion
 
 if TYPE_CHECKING:  # a monitor without a model loads no Numba
     from edge_gslsf.model import Model
@@ -24,12 +24,17 @@ class Opinion(NamedTuple):
 
 
 class Classifier:
-    def __init__(self, model: "Model", sample_rate: float, unit: str | None) -> None:
+    def __init__(
+        self, model: "Model", sample_rate: float, unit: str | None, full_scale: float | None
+    ) -> None:
         check_rate(sample_rate, model.sample_rate)
         if model.baseline is None:
             raise InputError("the model has no baseline to judge novelty by; train it again")
         self.model, self._baseline, self._sample_rate = model, model.baseline, sample_rate
-        self._scale = conversion(unit, model.unit)
+        # A model of uncalibrated audio stays right when the source is given a calibration.
+        self._scale = (
+            1 / full_scale if full_scale and model.unit == FULL_SCALE else conversion(unit, model.unit)
+        )
         self._labels = [str(label) for label in model.classes]
         self._healthy = np.array([is_healthy(label) for label in self._labels])
         self.forget()

@@ -8,7 +8,7 @@ from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.novelty import LOUDER
 
 # Levels, over the quietest that the model has learnt.
-STOPPED, STOPPED_IF_UNFAMILIAR = 1 / 20, 1 / 4
+STOPPED, STOPPED_IF_UNFAMILIAR = 1 / 20, 1 / 8
 # How many times stronger envelope lines must be to overrule a healthy opinion, or to outweigh another site.
 OVERRULE = 2
 
@@ -49,9 +49,7 @@ def decide(opinion: Opinion | None, evidence: Evidence, hum: int | None) -> Verd
         return Verdict(state="unknown", reason=reason)
     if evidence.doubt is None:
         return Verdict(state="normal", reason="The envelope shows none of the bearing's fault frequencies.")
-    return Verdict(
-        state="unknown", reason=f"Nothing to judge by: {evidence.doubt}.", pending=evidence.pending
-    )
+    return Verdict(state="unknown", reason=f"Cannot judge: {evidence.doubt}.", pending=evidence.pending)
 
 
 def _labelled(opinion: Opinion, more: str = "") -> Verdict:

@@ -1,6 +1,6 @@
 """The envelope of the vibration, band by band, against the shaft's angle, and its spectrum in orders."""
 
-from functools import lru_cache
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +13,10 @@ BAND_EDGES = 500, 2000, 4000, 8000, 16000
 BINS_PER_ORDER = 128
 MOST_TURNS = BINS_PER_ORDER // 2  # so that a line is at least two bins wide
 FEWEST_KEPT, SECONDS_KEPT = 32, 8  # a slow shaft is remembered for fewer turns, to follow changes sooner
-TONE_BINS = 50
+LEVEL_TURNS = 8
+TONE_BINS, FLOOR_BINS = 50, 2 * BINS_PER_ORDER  # the reach of the noise floor, in each of the two spectra
+TINY = np.float32(1e-30)
+_RAMP = np.arange(FLOOR_BINS, dtype=np.float32) / FLOOR_BINS
 
 
 class Envelope:
@@ -21,10 +24,8 @@ class Envelope:
 
     def __init__(self, sample_rate: float, highest_order: float) -> None:
         nyquist = sample_rate / 2
-        edges = np.array(BAND_EDGES) * min(nyquist / 4000, 1)
-        self.bands = [
-            (float(low), float(min(high, nyquist))) for low, high in pairwise(edges) if nyquist > 1.2 * low
-        ]
+        edges = [edge * min(nyquist / 4000, 1) for edge in BAND_EDGES]
+        self.bands = [(low, min(high, nyquist)) for low, high in pairwise(edges) if nyquist > 1.2 * low]
         self._orders = 2 * int(highest_order / 2 + 1)
         self._per_turn = 1 << int(2.5 * self._orders).bit_length()
         self.forget()
@@ -35,64 +36,72 @@ class Envelope:
 
     def forget(self) -> None:
         self._history = np.empty((len(self.bands), 0), np.float32)
+        self._level = np.zeros((len(self.bands), 1), np.float32)
         self._spare = 0.0  # the part of a sample by which the history is short of the shaft's angle
 
     def add(self, frame: Frame, rpm: float) -> None:
-        wanted = rpm / 60 * frame.seconds * self._per_turn
+        turns = rpm / 60 * frame.seconds
+        wanted = turns * self._per_turn
         count, self._spare = divmod(wanted + self._spare, 1)
-        kept = round(np.clip(rpm / 60 * SECONDS_KEPT, FEWEST_KEPT, MOST_TURNS) * self._per_turn)
-        moments = 1 - (np.arange(min(count, kept), -1, -1) + self._spare) / wanted
-        rows = []
-        for low, high in self.bands:
-            envelope = _demodulate(frame.spectrum[round(low * frame.seconds) : round(high * frame.seconds)])
-            # Differences of a running sum average the envelope over each step of the angle.
-            rows.append(np.diff(_at(np.cumsum(envelope), moments)))
-        self._history = np.concatenate([self._history, rows], axis=1, dtype=np.float32)[:, -kept:]
+        kept = round(min(max(rpm / 60 * SECONDS_KEPT, FEWEST_KEPT), MOST_TURNS) * self._per_turn)
+        envelopes = self._demodulate(frame, min(2.5 * self._orders * turns, len(frame.spectrum)))
+        length = envelopes.shape[1]
+        # The level follows over several turns, or it would swallow the impacts of a slow shaft.
+        weight = turns / max(min(self.turns + turns, LEVEL_TURNS), turns)
+        self._level += weight * (envelopes.mean(axis=1, keepdims=True) * frame.peak - self._level)
+        envelopes *= frame.peak / (self._level + TINY)
+        envelopes -= 1
+        faded = int(FADE * length) + 1
+        envelopes[:, :faded] = envelopes[:, -faded:] = 0
+        places = (1 - (np.arange(min(count, kept), -1, -1) + self._spare) / wanted).clip(0) * length
+        whole = np.minimum(places.astype(np.intp), length - 1)
+        # Differences of a running sum average the envelope over each step of the angle.
+        short = (whole + 1 - places).astype(np.float32)
+        sums = envelopes.cumsum(axis=1).take(whole, axis=1) - envelopes.take(whole, axis=1) * short
+        steps = (sums[:, 1:] - sums[:, :-1]) * (wanted / length)
+        self._history = np.concatenate([self._history, steps], axis=1)[:, -kept:]
 
     def spectrum(self) -> Array:
         """Power over the noise floor near it, (bands, orders × BINS_PER_ORDER); noise is exponential."""
-        lines = np.fft.rfft(self._history, BINS_PER_ORDER * self._per_turn, norm="forward")
-        power = np.abs(lines[:, : self._orders * BINS_PER_ORDER]) ** 2
-        floor = _geometric_means(power, 2 * BINS_PER_ORDER) * np.float32(np.exp(np.euler_gamma))
-        centres = (np.arange(floor.shape[1]) + 0.5) * 2 * BINS_PER_ORDER
-        bins = np.arange(power.shape[1], dtype=float)
-        return power / np.array([np.interp(bins, centres, row) for row in floor], np.float32)
+        # NumPy transforms the rows side by side, four times as fast, only if it need not pad them itself.
+        padded = np.zeros((len(self.bands), BINS_PER_ORDER * self._per_turn), np.float32)
+        padded[:, : self._history.shape[1]] = self._history
+        lines = np.fft.rfft(padded, norm="forward")
+        power = np.square(np.abs(lines[:, : self._orders * BINS_PER_ORDER]))
+        floor = _geometric_means(power.reshape(len(power), -1, FLOOR_BINS)) * math.exp(np.euler_gamma)
+        rises = np.diff(floor, append=floor[:, -1:])
+        smooth = (floor[:, :, None] + rises[:, :, None] * _RAMP).reshape(power.shape)
+        # Each mean belongs to the middle of its run.
+        power[:, : FLOOR_BINS // 2] /= floor[:, :1]
+        power[:, FLOOR_BINS // 2 :] /= smooth[:, : -FLOOR_BINS // 2]
+        return power
+
+    def _demodulate(self, frame: Frame, fewest: float) -> Array:
+        """Each band's envelope, (bands, at least `fewest` samples)."""
+        spectrum = _without_tones(frame.spectrum[: round(self.bands[-1][1] * frame.seconds)])
+        length = _fast_length(max(fewest, 320))
+        envelopes = np.empty((len(self.bands), length), np.float32)
+        for row, (low, high) in zip(envelopes, self.bands, strict=True):
+            band = spectrum[round(low * frame.seconds) : round(high * frame.seconds)]
+            envelope = np.abs(np.fft.ifft(band, max(_fast_length(1.25 * len(band)), length)))
+            run = len(envelope) // length
+            np.matmul(envelope.reshape(length, run), np.full(run, length, np.float32), out=row)
+        return envelopes
 
 
-def _demodulate(band: Array) -> Array:
-    """The envelope of a band of a spectrum, relative to its mean."""
-    run = min(TONE_BINS, len(band))
-    if run < 2:
-        return np.zeros(2, np.float32)
-    band = band[: len(band) // run * run]
-    # Gear and motor tones beat with each other. Cutting them down to their surroundings leaves the impacts.
-    size = np.abs(band).reshape(-1, run)
-    ceiling = 2.2 * _geometric_means(size, run)
-    band = band * (ceiling / np.maximum(size, ceiling)).ravel()
-    envelope = np.abs(np.fft.ifft(band, _fast_length(len(band))))
-    envelope *= 1 / (envelope.mean() + np.float32(1e-30))
-    envelope -= 1
-    faded = int(FADE * len(envelope)) + 1
-    envelope[:faded] = envelope[-faded:] = 0
-    return envelope
+def _without_tones(spectrum: Array) -> Array:
+    """Gear and motor tones beat with each other. Cutting them down to their surroundings leaves impacts."""
+    runs = spectrum[: len(spectrum) // TONE_BINS * TONE_BINS].reshape(-1, TONE_BINS)
+    size = np.abs(runs)
+    ceiling = 2.2 * _geometric_means(size)[:, None]
+    return (runs * (ceiling / np.maximum(size, ceiling))).ravel()
 
 
-def _at(values: Array, moments: Array) -> Array:
-    """Interpolate evenly spaced values at moments from 0 to 1."""
-    return np.interp(moments, _grid(len(values)), values)
+def _geometric_means(values: Array) -> Array:
+    """Along the last axis. A few lines hardly move it, and it is quicker than a median."""
+    return np.exp(np.einsum("...i->...", np.log(values + TINY)) / values.shape[-1])
 
 
-@lru_cache(maxsize=16)
-def _grid(length: int) -> Array:
-    return np.arange(1, length + 1) / length
-
-
-def _fast_length(bins: int) -> int:
-    """At least a quarter more than `bins`, and quick to transform."""
-    step = 1 << max(bins.bit_length() - 3, 0)
-    return -(-bins * 5 // 4 // step) * step
-
-
-def _geometric_means(values: Array, run: int) -> Array:
-    """Of each run of values along the rows. A few lines hardly move it, and it is quicker than a median."""
-    return np.exp(np.log(values + np.float32(1e-30)).reshape(len(values), -1, run).mean(axis=2))
+def _fast_length(fewest: float) -> int:
+    """Five times a power of two, so that longer ones are multiples of shorter ones."""
+    return 5 << int(fewest / 5 - 1e-9).bit_length()

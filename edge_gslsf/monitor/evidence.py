@@ -1,5 +1,6 @@
 """Which part of the bearing, if any, the lines of an envelope spectrum point to."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ SIGNIFICANT = 13
 # Sound bearings show faint lines too, which any record makes significant if it is long enough. So a line
 # must also hold as much power as this many orders of the floor, after allowing for the noise upon it.
 SUBSTANTIAL, NOISE_AMPLITUDE = 1 / 3, 1.5
+# A line this many times stronger than a fault needs, off the shaft's orders, puts a clean envelope in doubt.
+STRAY = 5
+_ORDERS = np.arange(2 * BINS_PER_ORDER, 12 * BINS_PER_ORDER) / BINS_PER_ORDER
+_STRAY_BINS = 2 * BINS_PER_ORDER + np.flatnonzero(np.abs(_ORDERS - np.rint(_ORDERS)) > 0.05 + SLIP * _ORDERS)
 
 
 class Finding(NamedTuple):
@@ -46,6 +51,7 @@ class LineSearch:
         # A defect that travels through the load zone shows sidebands at the rate of that travel.
         self._spacings = {"inner_race": 1.0, "rolling_element": self.orders["cage"]}
         self._candidates = {site: self._families(site) for site in self.orders}
+        self._recent: Evidence | None = None
 
     @property
     def needed(self) -> float:
@@ -56,13 +62,28 @@ class LineSearch:
         if not rpm:
             self.envelope.forget()
             return Evidence(doubt="the shaft speed is unknown")
+        before = self.envelope.turns
         self.envelope.add(frame, rpm)
-        turns, shaft = self.envelope.turns, rpm / 60
+        # Once the memory is full, successive spectra share most of their turns, and every other one will do.
+        if self._recent and self.envelope.turns == before:
+            evidence, self._recent = self._recent, None
+            return evidence
+        self._recent = self._weigh(self.envelope.turns, rpm / 60)
+        return self._recent
+
+    def _weigh(self, turns: float, shaft: float) -> Evidence:
         # A band carries no modulation faster than its own width.
         reach = [0.6 * (high - low) / shaft for low, high in self.envelope.bands]
-        findings = self._search(turns, shaft, reach) if turns >= TURNS_TO_NAME - 0.5 else []
-        if findings:
-            return Evidence(findings)
+        if turns >= TURNS_TO_NAME - 0.5:
+            power = self.envelope.spectrum()
+            for row, limit in zip(power, reach, strict=True):
+                row[round(limit * BINS_PER_ORDER) :] = 0
+            if findings := self._search(power, shaft):
+                return Evidence(findings)
+            if order := self._stray_line(power, shaft):
+                return Evidence(
+                    doubt=f"a strong envelope line at order {order:.2f} fits no fault of this bearing"
+                )
         if max(reach) < 2 * self._highest:
             return Evidence(doubt="the sample rate is too low for this bearing's fault frequencies")
         if turns < TURNS_TO_CLEAR - 0.5:
@@ -74,19 +95,23 @@ class LineSearch:
         """The orders that slip allows, and their bins: (line and sidebands, harmonics, orders)."""
         nominal = self.orders[site]
         orders = np.arange(1 - SLIP, 1 + SLIP, 1 / (BINS_PER_ORDER * HARMONICS[-1] * nominal)) * nominal
-        orders = orders[np.abs(orders - np.rint(orders)) > SYNCHRONOUS * orders]
+        orders = orders[np.abs(orders - np.rint(orders)) > SYNCHRONOUS * np.minimum(orders, 10)]
         sidebands = np.array([0, -1, 1] if site in self._spacings else [0]) * self._spacings.get(site, 0)
         return orders, _bins(np.outer(HARMONICS, orders) + sidebands[:, None, None])
 
-    def _search(self, turns: float, shaft: float, reach: list[float]) -> list[Finding]:
-        power = _without_shaft_lines(raw := self.envelope.spectrum(), turns)
-        for row, limit in zip(power, reach, strict=True):
-            row[round(limit * BINS_PER_ORDER) :] = 0
-        needed = self.needed
-        if power.max() < needed:
-            return []
+    def _stray_line(self, power: Array, shaft: float) -> float | None:
+        """The order of a strong line that neither the shaft nor the mains explains."""
+        strongest = power[:, _STRAY_BINS[: np.searchsorted(_STRAY_BINS, power.shape[1])]].max(axis=0)
+        order = float(_STRAY_BINS[strongest.argmax()] / BINS_PER_ORDER)
+        electrical = any(abs(math.remainder(order * shaft, mains)) < 0.005 * order * shaft for mains in MAINS)
+        return order if strongest.max() > STRAY * self.needed and not electrical else None
+
+    def _search(self, raw: Array, shaft: float) -> list[Finding]:
+        power, needed = _without_shaft_lines(raw, self.envelope.turns), self.needed
         findings = []
         for site, (orders, bins) in self._candidates.items():
+            if power.take(bins[:2, 0], axis=1).max(initial=0) < needed:
+                continue
             family = power.take(bins, axis=1)
             # A pair of sidebands can stand in for the line between them.
             lines = np.maximum(family[:, 0], family[:, 1:].min(axis=1)) if len(bins) > 1 else family[:, 0]
@@ -96,7 +121,7 @@ class LineSearch:
             scores = np.minimum(lines[:, 0], overtone)
             for mains in MAINS:  # a motor's iron hums at twice the mains frequency
                 scores[:, np.abs(orders * shaft / (2 * mains) - 1) < 0.002] = 0
-            if scores.max(initial=0) >= needed:
+            if scores.max() >= needed:
                 band, best = np.unravel_index(scores.argmax(), scores.shape)
                 score, order = float(scores[band, best]), float(orders[best])
                 if not any(_in_comb(raw[band], order, base, score) for base in (1, self.orders["cage"])):
@@ -128,4 +153,4 @@ def _in_comb(power: Array, order: float, base: float, score: float) -> bool:
     if teeth < 2 or abs(order / teeth / base - 1) > SLIP:
         return False
     between = np.array([teeth + teeth // 2, 2 * teeth - teeth // 2, 2 * teeth + teeth // 2]) / teeth
-    return bool(np.median(power[_bins(order * between)]) > score / 3)
+    return bool(np.count_nonzero(power[_bins(order * between)] > score / 3) >= 2)

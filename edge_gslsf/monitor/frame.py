@@ -24,13 +24,15 @@ class Frame:
 
     @cached_property
     def peak(self) -> float:
-        return max(self.highest - self.mean, self.mean - self.lowest) if self.highest > self.lowest else 0.0
+        """About the mean; exactly 0 for a flat line."""
+        flat = self.highest - self.lowest < 2 / LARGEST
+        return 0.0 if flat else max(self.highest - self.mean, self.mean - self.lowest)
 
     @cached_property
     def shape(self) -> Samples:
         """The samples about their mean, with a peak of 1, so that no power of them leaves float32."""
         shape = self.samples - self.mean
-        shape *= 1 / max(self.peak, 1 / LARGEST)
+        shape *= 1 / self.peak if self.peak else 0
         return shape
 
     @cached_property

@@ -23,7 +23,7 @@ ZONE_LIMITS: dict[Machine, tuple[float, float, float]] = {
 def measure(frame: Frame, unit: str | None, rpm: float | None, machine: Machine) -> Metrics:
     if not frame.is_finite:
         return Metrics(rpm=rpm, unit=unit)
-    if frame.power < 1e-12:
+    if not frame.peak:
         return Metrics(rms=0.0, peak=0.0, rpm=rpm, unit=unit)
     squares = np.square(frame.shape)
     velocity = _velocity(frame, unit, rpm)

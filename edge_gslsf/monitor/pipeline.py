@@ -55,7 +55,7 @@ class Monitor:
 
     def set_model(self, model: "Model | None") -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
-        self._classifier = model and Classifier(model, self.sample_rate, self.unit)
+        self._classifier = model and Classifier(model, self.sample_rate, self.unit, self._full_scale)
 
     def feed(self, samples: Array) -> list[Verdict]:
         verdicts = []
@@ -109,7 +109,10 @@ class Monitor:
             self._forget()
         else:
             opinion = self._classifier.hear(frame, last=last) if self._classifier else None
-            verdict = decide(opinion, self._evidence(frame, opinion), quality.mains_hum(frame))
+            evidence = self._evidence(frame, opinion)
+            verdict = decide(opinion, evidence, quality.mains_hum(frame))
+            if self.lines and (evidence.pending or not self.rpm):
+                verdict = replace(verdict, envelope_abstains=True)
             if opinion and verdict.state not in ("stopped", "sensor_fault"):
                 verdict = replace(verdict, probabilities=opinion.probabilities)
                 metrics = replace(metrics, novelty=opinion.novelty)

@@ -37,7 +37,7 @@ class Summary:
     def verdict(self) -> Verdict:
         """Its `time` is that of the last second that agrees with it, and `seconds` their total."""
         if not self._tallies:
-            return Verdict(state="unknown", reason="Nothing to judge by: the recording is too short.")
+            return Verdict(state="unknown", reason="Cannot judge: the recording is too short.")
         verdict = self._tallies[self._prevailing()].verdict(self._machine)
         if len(self.seconds) > 1:
             parts = ", ".join(f"{state} for {seconds:.3g} s" for state, seconds in self.seconds.items())

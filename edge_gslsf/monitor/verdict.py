@@ -35,3 +35,4 @@ class Verdict(Struct, frozen=True, kw_only=True):
     time: float = 0.0  # seconds of signal, gaps included, at the end of the stretch
     seconds: float = 0.0  # the stretch's length
     pending: bool = False  # an `unknown` that only awaits more signal, and counts towards no alarm
+    envelope_abstains: bool = False  # a bearing is given, but its speed or enough of its turns are missing

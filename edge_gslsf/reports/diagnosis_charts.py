@@ -15,7 +15,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.bearings import Site
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER
 from edge_gslsf.monitor.evidence import HARMONICS, SLIP
-from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.monitor.verdict import Metrics, Verdict
 from edge_gslsf.reports.page import COLOURS, chart
 
 STATE_COLOURS = {
@@ -103,10 +103,11 @@ def history(places: Sequence[Any], verdicts: Sequence[Verdict], axis: str, unit:
     classes = next((list(verdict.probabilities) for verdict in verdicts if verdict.probabilities), [])
     titles = {"novelty": "Novelty", "rms": f"RMS ({unit})", "velocity_rms": "Velocity (mm/s)"}
     titles["kurtosis"] = "Kurtosis"
+    metrics = [Metrics() if verdict.state == "sensor_fault" else verdict.metrics for verdict in verdicts]
     series = {
         title: values
         for name, title in titles.items()
-        if np.isfinite(values := np.array([getattr(each.metrics, name) for each in verdicts], float)).any()
+        if np.isfinite(values := np.array([getattr(each, name) for each in metrics], float)).any()
     }
     heights = [0.3] + [1.2] * (len(classes) > 1) + [1.0] * len(series)
 

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from edge_gslsf import GSLSF
+from edge_gslsf.monitor.pipeline import Monitor
+from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.simulator import simulate
+
+
+def _train(signals):
+    X = np.concatenate([signal.reshape(-1, 1200) for signal in signals.values()])
+    y = np.repeat(list(signals), [len(signal) // 1200 for signal in signals.values()])
+    return GSLSF(12_000, random_state=0).fit(X, y).model_
+
+
+@pytest.fixture(scope="session")
+def train():
+    """A model at 12 kHz from a signal for each label."""
+    return _train
+
+
+@pytest.fixture(scope="session")
+def classifier():
+    """Two seconds each of a healthy bearing and of the two race faults."""
+    faults = {"normal": None, "inner": "inner_race", "outer": "outer_race"}
+    return _train({label: simulate(2, 12_000, fault) for label, fault in faults.items()})
+
+
+@pytest.fixture(scope="session")
+def baseline():
+    return _train({"normal": simulate(20, 12_000)})
+
+
+@pytest.fixture(scope="session")
+def watch():
+    """The verdicts on a whole signal."""
+
+    def run(signal, model=None, rate=12_000, unit=None, full_scale=None, **settings):
+        monitor = Monitor(rate, MonitorSettings(**settings), model, unit=unit, full_scale=full_scale)
+        return monitor.feed(signal) + monitor.finish()
+
+    return run

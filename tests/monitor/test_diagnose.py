@@ -1,0 +1,132 @@
+import json
+import re
+import subprocess
+import sys
+import tracemalloc
+from base64 import b64decode
+
+import numpy as np
+import pytest
+import soundfile
+
+from edge_gslsf.simulator import simulate
+
+PHYSICS = "--bearing", "6205", "--rpm", 1797
+
+
+@pytest.fixture
+def record(tmp_path):
+    def write(name, fault=None, seconds=2, rate=12_000, **machine):
+        soundfile.write(tmp_path / name, simulate(seconds, rate, fault, seed=5, **machine) / 4, rate)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def model(classifier, tmp_path_factory):
+    classifier.save(path := tmp_path_factory.mktemp("model") / "pump.npz")
+    return path
+
+
+def lines(outcome, *fields):
+    return [tuple(json.loads(line)[field] for field in fields) for line in outcome.out.splitlines()]
+
+
+def drawn(page):
+    return "".join(b64decode(image).decode() for image in re.findall(r'base64,([^"]+)"', page))
+
+
+def test_json_has_a_line_for_each_file_in_the_order_given(cli, record, model):
+    files = record("b.wav", "inner_race", rate=48_000), record("a.flac")
+    outcome = cli("diagnose", *files, "--model", model, *PHYSICS, "--json")
+    assert (outcome.status, outcome.err) == (0, "")
+    assert lines(outcome, "file", "state", "label", "confidence", "fault") == [
+        (str(files[0]), "fault", "inner", pytest.approx(1, abs=0.1), "inner_race"),
+        (str(files[1]), "normal", "normal", pytest.approx(1, abs=0.1), None),
+    ]
+
+
+def test_a_manifest_gives_each_recording_its_speed_and_bearing(cli, record, tmp_path):
+    record("a.wav", "outer_race", rpm=1200, bearing="ZA-2115"), record("b.wav", "inner_race")
+    (tmp_path / "manifest.csv").write_text("path,rpm,bearing\na.wav,1200,ZA-2115\nb.wav,,\n")
+    outcome = cli("diagnose", tmp_path / "manifest.csv", *PHYSICS, "--json")
+    assert lines(outcome, "label", "fault") == [(None, "outer_race"), (None, "inner_race")]
+
+
+def test_it_goes_on_past_bad_files_and_exits_with_2(cli, record, model, tmp_path):
+    record("1 slow.wav", rate=8000), (tmp_path / "2 broken.wav").write_bytes(b"RIFF"), record("3 good.wav")
+    outcome = cli("diagnose", tmp_path, "--model", model, "--json")
+    assert (outcome.status, lines(outcome, "state")) == (2, [(None,), (None,), ("normal",)])
+    slow, broken = outcome.err.splitlines()
+    assert "1 slow.wav" in slow and "too low" in slow and "2 broken.wav" in broken
+    table = cli("diagnose", tmp_path, "--model", model)
+    assert table.status == 2 and re.search(r"2 broken.wav +unreadable\s+3 good.wav +normal", table.out)
+
+
+def test_without_a_speed_nothing_is_guessed(cli, record):
+    outcome = cli("diagnose", record("a.wav", "outer_race"), "--bearing", "6205", "--json")
+    assert (outcome.status, lines(outcome, "state", "fault")) == (0, [("unknown", None)])
+    assert "--rpm" in outcome.err
+
+
+def test_a_calibration_gives_physical_units(cli, record):
+    path = record("a.wav")
+    ((raw,),) = lines(cli("diagnose", path, "--json"), "metrics")
+    ((calibrated,),) = lines(cli("diagnose", path, "--json", "--full-scale-g", 4), "metrics")
+    assert (raw["unit"], raw["velocity_rms"], calibrated["unit"]) == (None, None, "g")
+    assert calibrated["rms"] == pytest.approx(4 * raw["rms"])
+    assert calibrated["velocity_rms"] == pytest.approx(1.14, rel=0.03)  # the simulator's shaft harmonics
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--bearing", "99"),
+        ("--rpm", "-1"),
+        ("--rpm", "nan"),
+        ("--full-scale-g", "0"),
+        ("--model", "none.npz"),
+    ],
+)
+def test_a_bad_option_gets_one_line(cli, record, options):
+    outcome = cli("diagnose", record("a.wav"), *options)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+
+
+def test_memory_does_not_grow_with_the_recording(cli, record, model):
+    def peak(path):
+        tracemalloc.start()
+        assert cli("diagnose", path, "--model", model, *PHYSICS, "--json").status == 0
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    short, long = record("short.wav", seconds=20), record("long.wav", seconds=200)
+    peak(short)
+    assert peak(long) < 1.2 * peak(short)
+
+
+def test_without_a_model_no_heavy_library_is_loaded(record):
+    script = "import sys; from edge_gslsf.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "diagnose", record("a.wav"), *map(str, PHYSICS), "--json"]
+    loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+    assert "edge_gslsf.monitor.pipeline" in loaded and not loaded & {"numba", "scipy", "matplotlib"}
+
+
+def test_the_report_on_a_file_shows_its_evidence(cli, record, model, tmp_path):
+    path, report = record("<b>&$x$.wav", "outer_race", seconds=4, onset=2), tmp_path / "report.html"
+    assert cli("diagnose", path, "--model", model, *PHYSICS, "--report", report).status == 0
+    page = report.read_text()
+    assert "&lt;b&gt;&amp;$x$.wav" in page and "outer-race impacts" in page
+    for title in "Waveform", "Spectrum", "outer race (BPFO), 107.4 Hz", "Class probabilities":
+        assert title in drawn(page)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_report_on_a_folder_shows_the_trend_and_survives_blind_recordings(cli, record, tmp_path):
+    record("2025-03-01T10-00-00.wav", "inner_race", seconds=1)
+    soundfile.write(tmp_path / "2025-03-02T10-00-00.wav", np.full(9000, np.nan), 12_000, "FLOAT")
+    soundfile.write(tmp_path / "2025-03-03T10-00-00.wav", np.zeros(5), 12_000)
+    assert cli("diagnose", tmp_path, *PHYSICS, "--report", report := tmp_path / "trend.html").status == 0
+    assert "Trend" in (page := report.read_text()) and "time in the file's name" in drawn(page)
