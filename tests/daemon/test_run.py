@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import os
+import re
 import socket
 import time
 
@@ -10,6 +11,7 @@ import soundfile
 
 from edge_gslsf import load
 from edge_gslsf.daemon import service
+from edge_gslsf.daemon.systemd import logging_to_stderr
 from edge_gslsf.publish.outbox import Outbox
 from edge_gslsf.publish.problems import Problems
 from edge_gslsf.recordings.reader import open_signal
@@ -234,6 +236,24 @@ def test_the_watchdog_is_fed_only_while_sources_are_heard(plant, cli, monkeypatc
             heard.append(listener.recv(1000).decode())
     assert heard.index("READY=1") < heard.index("STOPPING=1")
     assert ("WATCHDOG=1" in heard) == progress
+
+
+def test_the_daemon_loads_nothing_that_it_does_not_need(plant):
+    daemon = plant.start(PYTHONPROFILEIMPORTTIME="1")
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    loaded = set(re.findall(r"\| +([\w.]+)$", daemon.log, re.M))
+    assert "numba" in loaded
+    assert not loaded & {"sklearn", "matplotlib", "scipy.signal", "rich", "h5py", "google.protobuf", "amqtt"}
+
+
+def test_the_journal_gets_one_line_an_event_with_its_priority(capfd, monkeypatch):
+    stream = os.fstat(2)
+    monkeypatch.setenv("JOURNAL_STREAM", f"{stream.st_dev}:{stream.st_ino}")
+    with logging_to_stderr():
+        service.log.info("watching")
+        service.log.error("%s", "a\n<0>b")
+    assert capfd.readouterr().err == "<6>watching\n<3>a <0>b\n"
 
 
 def test_check_shows_levels_and_sends_a_marked_test_alert(plant, subscriber, cli):

@@ -88,3 +88,12 @@ def test_the_sound_server_killed_frozen_and_brought_back(plant, subscriber, puls
     assert time.monotonic() - began < 5
     assert story(subscriber.alerts()) == [("raised", "sensor_fault"), ("cleared", "sensor_fault")] * 2
     assert {alert["point"] for alert in distinct(subscriber.alerts())} == {"pump"}
+
+
+def test_a_device_too_slow_for_the_model_is_blind_and_the_daemon_goes_on(plant, subscriber, pulse):
+    plant.configure(sound_card(pulse) | {"rate": 8000})
+    daemon = plant.start()
+    first, *_ = subscriber.wait(STATE)
+    assert first["state"] == "sensor_fault"
+    assert "8000 Hz is too low" in first["reason"]
+    daemon.stop()
