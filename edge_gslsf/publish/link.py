@@ -174,7 +174,7 @@ class Link:
         try:
             answered = self.wait(lambda: 0 in self._answers, patience)
         except BrokerError as error:
-            cure = "cert_file and protocol" if self._settings.encrypted else "port, tls and protocol"
+            cure = "the client certificate" if self._settings.encrypted else "port, tls and protocol"
             raise _NotUnderstoodError(f"{error} before the login; check {cure}") from None
         if not answered:
             raise SilenceError(f"{self.broker} does not answer; check the port and the broker")

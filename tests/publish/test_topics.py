@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import jsonschema
@@ -175,29 +176,46 @@ def test_a_user_that_may_only_write_gets_each_alert_through(broker, publisher, p
     assert running.depth == kept
 
 
-def test_the_default_works_with_a_broker_that_refuses_mqtt_5(tmp_path):
+@pytest.fixture
+def amqtt_port():
+    """A broker that speaks only 3.1.1, and denies the topics of `fan` without a word."""
     port = free_port()
-    amqtt = f"""
+    rules = {"anonymous": [STATUS, "edge-gslsf/line/check", "edge-gslsf/line/pump/#"]}
+    config = {
+        "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},
+        "plugins": {
+            "amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True},
+            "amqtt.plugins.topic_checking.TopicAccessControlListPlugin": {
+                "publish_acl": rules,
+                "acl": {"anonymous": ["#"]},
+            },
+        },
+    }
+    script = f"""
 import asyncio
 from amqtt.broker import Broker
 async def serve():
-    await Broker({{"listeners": {{"default": {{"type": "tcp", "bind": "127.0.0.1:{port}"}}}}}}).start()
+    await Broker({config}).start()
     await asyncio.Event().wait()
 asyncio.run(serve())
 """
-    with subprocess.Popen([sys.executable, "-c", amqtt]) as server:
+    with subprocess.Popen([sys.executable, "-c", script]) as server:
         try:
             wait_until(lambda: listens(port))
-            subscriber = Subscriber(port, "edge-gslsf/#")
-            with Publisher("line", POINTS, Mqtt(port=port), tmp_path) as running:
-                running.alert(alerts := [alert() for _ in range(5)], b"")
-                assert running.flush(PATIENCE)
-            assert ids(subscriber.wait(ALERTS, 5)) == ids(alerts)
-            subscriber.wait(STATUS, status="offline")
-            subscriber.close()
-            assert "MQTT 3.1.1" in probe("line", POINTS, Mqtt(port=port))
+            yield port
         finally:
             server.kill()
+
+
+def test_the_default_works_with_amqtt_and_sees_through_its_false_acknowledgement(amqtt_port, tmp_path):
+    with closing(Subscriber(amqtt_port, "edge-gslsf/#")) as subscriber:
+        with Publisher("line", POINTS, Mqtt(port=amqtt_port), tmp_path) as running:
+            running.alert(alerts := [alert(), alert("fan"), alert(), alert()], b"")
+            problem(running, "did not pass on", "fan/alert")
+            wait_until(lambda: running.depth == 1)
+        assert ids(subscriber.wait(ALERTS, 3)) == ids(alerts[:1] + alerts[2:])
+        subscriber.wait(STATUS, status="offline")
+    assert "MQTT 3.1.1" in probe("line", POINTS, Mqtt(port=amqtt_port))
 
 
 def test_subscriptions_outlive_the_connection_and_a_failing_handler(broker, tmp_path):
