@@ -14,7 +14,7 @@ from edge_gslsf import GSLSF
 from edge_gslsf.recordings.entries import labelled_entries
 from edge_gslsf.study.protocol import cut_windows
 from edge_gslsf.study.scores import balanced_accuracy, calibration_error, with_noise
-from edge_gslsf.training.augment import augment
+from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.recipes import RECIPES
 
 RIGS = {"cwru": (12_000, False), "hit-sm": (25_600, True)}  # the rate, and whether records are standardised
@@ -41,7 +41,8 @@ def fit(method, training, seed):
         return GSLSF(training.sample_rate, recipe=method, random_state=seed).fit(X, y)
     peer, _, augmented = method.partition("+")
     if augmented:
-        X, y = augment(X, y, RECIPES["field"].copies, np.random.default_rng(seed))
+        copies = Augmenter(X, y, RECIPES["field"].copies, np.random.default_rng(seed))
+        X, y = copies.make(), copies.labels
     return PEERS[peer](seed).fit(X, y)
 
 

@@ -16,7 +16,7 @@ from edge_gslsf.novelty import Baseline
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.softmax import probabilities
 
-_HEADER = "sample_rate", "window", "statistics", "unit", "settings", "provenance"
+_HEADER = "sample_rate", "window", "shape_features", "unit", "settings", "provenance"
 _ARRAYS = "classes", "filters", "offsets", "weights"
 
 
@@ -29,8 +29,8 @@ class Model:
     classes: Array
     filters: Array  # (n_out, n_in), with the whitening folded in
     offsets: Array  # where each segment starts in a window
-    statistics: int  # features for each filter
-    weights: Array  # (classes, features + 1); the last column is the bias
+    shape_features: bool  # which of the two feature maps
+    weights: Array  # (noise regimes, classes + 1, features + 1): the last row scores the regime
     baseline: Baseline | None = None
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
@@ -38,14 +38,14 @@ class Model:
 
     @cached_property
     def _bank(self) -> FilterBank:
-        return FilterBank(self.filters, self.offsets, self.window, self.statistics)
+        return FilterBank(self.filters, self.offsets, self.window, self.shape_features)
 
     def transform(self, X: ArrayLike) -> Array:
         return self._bank(X)
 
     def responses(self, features: Array) -> Array:
         """Each filter's mean absolute response, up to one factor a window, from the result of `transform`."""
-        return features if self.statistics == 1 else np.exp(features[:, : len(self.filters)])
+        return np.exp(features[:, : len(self.filters)]) if self.shape_features else features
 
     def classify(self, features: Array) -> Array:
         """Class probabilities from the result of `transform`."""

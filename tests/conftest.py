@@ -12,7 +12,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = [f"tests.support.{path.stem}" for path in Path(__file__).parent.glob("support/[a-z]*.py")]
+pytest.register_assert_rewrite("tests.support")
+pytest_plugins = [
+    f"tests.support.{path.stem}" for path in sorted(Path(__file__).parent.glob("support/[a-z]*.py"))
+]
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,9 @@
-"""GSLSF as a scikit-learn estimator."""
+"""GSLSF as a scikit-learn estimator: checks its input, runs the method and holds the model."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import cache
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Self
 
@@ -9,32 +11,56 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from threadpoolctl import ThreadpoolController
 
 from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
 from edge_gslsf.model import Model
-from edge_gslsf.training.augment import augment
 from edge_gslsf.training.baseline import fit_baseline
-from edge_gslsf.training.filters import Segments
-from edge_gslsf.training.pretext import pseudo_labelled
-from edge_gslsf.training.recipes import RECIPES
-from edge_gslsf.training.softmax import fit_softmax
-from edge_gslsf_kernels.features import FilterBank
+from edge_gslsf.training.method import Training
+from edge_gslsf.training.recipes import RECIPES, Recipe
+from edge_gslsf_kernels.features import GROUP
+
+LIMITS = {"n_in": (2, 4096), "n_out": (2, 1024), "n_segments": (1, 100_000), "max_iter": (1, 1_000_000)}
+MAX_CLASSES = 200
+
+_thread_pools = cache(ThreadpoolController)
 
 
 class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
+    """Self-supervised pre-training, sparse filtering and softmax, on windows of raw vibration.
+
+    Parameters
+    ----------
+    sample_rate : of the windows, in Hz. Only a model with a rate can be saved.
+    recipe : "field" bears noise, gain and other loads; "paper" is the method as published.
+    n_in, n_out, n_segments, max_iter : samples in a segment, filters, segments in a window, and
+        iterations in each stage of sparse filtering. None takes the recipe's.
+    pretrain : whether stage 1, the pretext task, runs.
+    transfer : "continue" goes on training stage 1's filters on the labelled windows; "freeze" keeps them.
+    random_state : one seed gives one model, on any number of threads.
+
+    Attributes
+    ----------
+    classes_ : the labels, in the order of `predict_proba`'s columns.
+    model_ : the frozen `Model`, as `load` returns it.
+    pretext_accuracy_ : how well stage 1 names fresh transforms; None without it.
+    convergence_ : each stage's L-BFGS result: `loss`, `iterations`, `evaluations` and `reason`.
+    """
+
     def __init__(
         self,
-        sample_rate=None,
+        sample_rate: float | None = None,
         *,
-        recipe="field",
-        n_in=None,
-        n_out=None,
-        n_segments=None,
-        max_iter=None,
-        pretrain=True,
-        transfer="continue",
-        random_state=None,
+        recipe: str = "field",
+        n_in: int | None = None,
+        n_out: int | None = None,
+        n_segments: int | None = None,
+        max_iter: int | None = None,
+        pretrain: bool = True,
+        transfer: str = "continue",
+        random_state: Any = None,
     ) -> None:
         self.sample_rate, self.recipe = sample_rate, recipe
         self.n_in, self.n_out, self.n_segments, self.max_iter = n_in, n_out, n_segments, max_iter
@@ -45,59 +71,103 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         X: ArrayLike,
         y: ArrayLike,
         X_unlabeled: ArrayLike | None = None,
-        progress: Callable[[str, float], None] | None = None,
+        progress: Callable[[str, float], None] = lambda stage, fraction: None,
     ) -> Self:
-        r = replace(
-            RECIPES[self.recipe],
-            **{k: getattr(self, k) for k in ("n_in", "n_out", "n_segments", "max_iter") if getattr(self, k)},
-        )
-        rng = np.random.default_rng(self.random_state)
-        X = np.asarray(X, np.float32)
-        X = X - X.mean(axis=1, keepdims=True)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        self.n_features_in_ = length = X.shape[1]
-        segments = Segments(X, r.n_in, min(r.n_segments, 120), rng)
-        whitening = segments.whitening()
-        offsets = np.sort(rng.integers(0, length - r.n_in + 1, r.n_segments))
-        w = rng.standard_normal((r.n_out, r.n_in))
-        self.pretext_accuracy_ = None
-        if self.pretrain:
-            pool = X if X_unlabeled is None else np.asarray(X_unlabeled, np.float32)
-            P, pseudo = pseudo_labelled(pool[rng.permutation(len(pool))[:8]], rng)
-            w = Segments(P, r.n_in, 50, rng).learn(w, whitening, r.max_iter).x
-            bank = FilterBank(w @ whitening, offsets, length, r.statistics)
-            self.pretext_accuracy_ = float(
-                np.mean(
-                    bank(P, fit_softmax(bank(P), pseudo, r.weight_decay, r.max_iter).x).argmax(1) == pseudo
-                )
+        """Learn from `X`, (n_windows, n_samples), in time order within each class. `X_unlabeled` feeds stage 1."""
+        recipe = self._recipe()
+        windows = _checked(X, "X", recipe.n_in)
+        classes, labels = _encoded(y, len(windows))
+        unlabelled = None if X_unlabeled is None else _checked(X_unlabeled, "X_unlabeled", recipe.n_in)
+        if unlabelled is not None and unlabelled.shape[1] != windows.shape[1]:
+            raise InputError(f"cut X_unlabeled into windows of {windows.shape[1]} samples, as X is")
+
+        # BLAS's idle threads would spin on the cores that the kernels need.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            training = Training(windows, labels, recipe, np.random.default_rng(self.random_state))
+            progress("pre-training", 0)
+            self.pretext_accuracy_ = training.pretrain(unlabelled) if self.pretrain else None
+            progress("sparse filtering", 0.2)
+            if self.transfer == "continue":
+                training.adapt()
+            progress("softmax", 0.4)
+            seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+            choices = {"pretrain": bool(self.pretrain), "transfer": self.transfer, "random_state": seed}
+            model = Model(
+                sample_rate=float(self.sample_rate or 0),
+                window=windows.shape[1],
+                classes=classes,
+                filters=training.filters,
+                offsets=training.offsets,
+                shape_features=recipe.shape_features,
+                weights=training.classifier(),
+                settings={"recipe": self.recipe, **asdict(recipe), **choices},
+                provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
             )
-        if self.transfer == "continue":
-            w = segments.learn(w, whitening, r.max_iter).x
-        filters = (w @ whitening).astype(np.float32)
-        A, b = augment(X, labels, r.copies, rng) if r.copies else (X, labels)
-        weights = fit_softmax(FilterBank(filters, offsets, length, r.statistics)(A), b, r.weight_decay, 100).x
-        self.model_ = Model(
-            self.sample_rate,
-            length,
-            np.array(self.classes_.tolist()),
-            filters,
-            offsets,
-            r.statistics,
-            weights,
-            settings={"recipe": self.recipe, **asdict(r)},
-            provenance={"version": __version__},
-        )
-        self.model_ = replace(self.model_, baseline=fit_baseline(self.model_, X, labels))
+            progress("baseline", 0.9)
+            self.model_ = replace(model, baseline=fit_baseline(model, windows, labels))
+        self.classes_, self.n_features_in_, self.convergence_ = classes, model.window, training.stages
+        progress("trained", 1)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        return self.model_.predict(X)
+        return self._fitted().predict(X)
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        return self.model_.predict_proba(X)
+        return self._fitted().predict_proba(X)
 
     def transform(self, X: ArrayLike) -> Array:
-        return self.model_.transform(X)
+        return self._fitted().transform(X)
 
     def save(self, path: str | PathLike[str]) -> None:
-        self.model_.save(path)
+        self._fitted().save(path)
+
+    def _fitted(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError("this GSLSF has not been trained; call fit first") from None
+
+    def _recipe(self) -> Recipe:
+        if self.recipe not in RECIPES:
+            raise InputError(f"there is no recipe {self.recipe!r}; choose {' or '.join(map(repr, RECIPES))}")
+        if self.transfer not in ("continue", "freeze") or (self.transfer == "freeze" and not self.pretrain):
+            raise InputError("transfer must be 'continue', or 'freeze' with pretrain=True")
+        rate: Any = self.sample_rate
+        if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < np.inf):
+            raise InputError(f"sample_rate must be a number of Hz above 0, not {rate!r}")
+        given: dict[str, Any] = {}
+        for name, (least, most) in LIMITS.items():
+            if (value := getattr(self, name)) is not None:
+                if not (isinstance(value, Integral) and least <= int(value) <= most):
+                    raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+                given[name] = int(value)
+        recipe = replace(RECIPES[self.recipe], **given)
+        group = GROUP if recipe.shape_features else 1
+        return replace(recipe, n_segments=-(-recipe.n_segments // group) * group)
+
+
+def _checked(values: ArrayLike, name: str, n_in: int) -> Array:
+    windows = np.ascontiguousarray(values, np.float32)
+    if windows.ndim != 2 or not len(windows):
+        raise InputError(f"{name} must have the shape (n_windows, n_samples), not {windows.shape}")
+    if windows.shape[1] < n_in:
+        raise InputError(
+            f"windows of {windows.shape[1]} samples are shorter than n_in, {n_in}; cut longer ones"
+        )
+    spans = np.ptp(windows, axis=1)
+    for bad, problem in (~np.isfinite(spans), "holds NaN or infinity"), (spans == 0, "is a flat line"):
+        if bad.any():
+            raise InputError(f"window {bad.argmax()} of {name} {problem}; leave such windows out")
+    return windows
+
+
+def _encoded(y: ArrayLike, count: int) -> tuple[Array, Array]:
+    if np.shape(y) != (count,):
+        raise InputError(
+            f"y must hold one label for each of the {count} windows, not the shape {np.shape(y)}"
+        )
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{len(classes)} classes are more than the {MAX_CLASSES} allowed; merge some labels")
+    # Through a list, so that pandas' object arrays become text, which a model file can hold.
+    return np.array(classes.tolist()), labels

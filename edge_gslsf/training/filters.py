@@ -3,27 +3,40 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.training.recipes import Recipe
+from edge_gslsf.training.sampling import centred, standardised
 from edge_gslsf_kernels.lbfgs import Result, minimize
-from edge_gslsf_kernels.sparse_filtering import SparseFiltering, extract_segments
-
-# Bands weaker than this share of the mean power are not lifted further: they hold little but rounding.
-WHITENING_FLOOR = 1e-4
+from edge_gslsf_kernels.sparse_filtering import SparseFiltering, extract_segments, gram_matrix
 
 
-class Segments:
-    """`count` segments of `n_in` samples from each of the zero-mean `windows`, at random offsets."""
+def first_filters(recipe: Recipe, rng: np.random.Generator) -> Array:
+    """(n_out, n_in): random, or for an anchored recipe, tapered tones that tile the spectrum evenly."""
+    if not recipe.anchor:
+        return rng.standard_normal((recipe.n_out, recipe.n_in))
+    bands, taps = np.arange(recipe.n_out)[:, None], np.arange(recipe.n_in) + 0.5
+    tones = np.cos(np.pi * ((bands + 0.5) / recipe.n_out * (taps - recipe.n_in / 2) + bands / 2))
+    bank = tones * np.sin(np.pi * taps / recipe.n_in)
+    return bank / np.linalg.norm(bank, axis=1, keepdims=True)
 
-    def __init__(self, windows: Array, n_in: int, count: int, rng: np.random.Generator) -> None:
-        offsets = rng.integers(0, windows.shape[1] - n_in + 1, (len(windows), count))
-        self.rows = extract_segments(windows, offsets, n_in)
-        blocks = (self.rows[first : first + 4096].astype(float) for first in range(0, len(self.rows), 4096))
-        self.gram: Array = sum((block.T @ block for block in blocks), np.zeros((n_in, n_in)))
 
-    def whitening(self) -> Array:
-        """The ZCA matrix, (n_in, n_in)."""
-        powers, axes = np.linalg.eigh(self.gram / len(self.rows))
-        return axes / np.sqrt(powers + WHITENING_FLOOR * powers.mean()) @ axes.T
+def learn_filters(
+    windows: Array, n_segments: int, start: Array, recipe: Recipe, rng: np.random.Generator
+) -> tuple[Result, Array]:
+    """One stage, on random segments of `windows`: the optimum for whitened segments, and the ZCA matrix."""
+    count = max(min(n_segments, recipe.max_segments // len(windows)), 1)
+    offsets = rng.integers(0, windows.shape[1] - recipe.n_in + 1, (len(windows), count))
+    prepared = (standardised if recipe.shape_features else centred)(windows)
+    segments = extract_segments(prepared, offsets, recipe.n_in)
+    gram = gram_matrix(segments)
+    powers, axes = np.linalg.eigh(gram / len(segments))
+    whitening = axes / np.sqrt(powers + recipe.whitening_floor * powers.mean() + 1e-60) @ axes.T
+    sparsity = SparseFiltering(segments, gram, whitening)
+    stiffness = recipe.anchor * len(segments) / np.sqrt(recipe.n_out)
 
-    def learn(self, start: Array, whitening: Array, max_iter: int) -> Result:
-        """Filters (n_out, n_in) for the whitened segments, from `start`."""
-        return minimize(SparseFiltering(self.rows, self.gram, whitening), start, max_iter=max_iter)
+    def anchored(filters: Array) -> tuple[float, Array]:
+        loss, gradient = sparsity(filters)
+        pull = stiffness * (filters - start)
+        return loss + float(np.vdot(pull, filters - start)) / 2, gradient + pull
+
+    objective = anchored if recipe.anchor else sparsity
+    return minimize(objective, start, max_iter=recipe.max_iter, loss_tol=1e-6), whitening

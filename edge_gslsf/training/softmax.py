@@ -1,17 +1,65 @@
 """Fitting the softmax."""
 
 import numpy as np
+import scipy.linalg
 
 from edge_gslsf.arrays import Array
-from edge_gslsf_kernels.lbfgs import Result, minimize
+from edge_gslsf.training.recipes import Recipe
+from edge_gslsf_kernels.lbfgs import minimize
 from edge_gslsf_kernels.softmax import CrossEntropy
 
+MAX_ITER = 200
+MAX_SHARPENING = 4
+CURVATURE = 0.03  # a guess at the mean p(1 - p) near the optimum, which only sets the speed of convergence
 
-def fit_softmax(features: Array, labels: Array, decay: float, max_iter: int) -> Result:
-    """Weights (classes, d + 1) for `features` (n, d) and `labels` counted from 0. Each class weighs the same."""
-    counts = np.bincount(labels)
-    mean, scale = features.mean(axis=0), features.std(axis=0) + 1e-30
-    objective = CrossEntropy((features - mean) / scale, labels, 1 / (len(counts) * counts[labels]), decay)
-    result = minimize(objective, np.zeros((len(counts), len(mean) + 1)), max_iter=max_iter, gradient_tol=1e-5)
-    weights = result.x[:, :-1] / scale
-    return result._replace(x=np.column_stack([weights, result.x[:, -1] - weights @ mean]))
+
+def fit_softmax(features: Array, labels: Array, recipe: Recipe, regimes: Array | None = None) -> Array:
+    """Weights for `probabilities`, from `features` (n, d) and `labels` that count from 0.
+
+    With `regimes`, (n,) and counting from 0 too, each regime gets a softmax, and one more tells them apart.
+    The rows are then augmented copies, many and hard enough to calibrate the probabilities on.
+    """
+    calibrate = regimes is not None
+    if regimes is None:
+        regimes = np.zeros_like(labels)
+    weights = np.zeros((regimes.max() + 1, labels.max() + 2, features.shape[1] + 1))
+    weights[:, -1] = _regress(features, regimes, recipe.weight_decay, 0, calibrate)
+    for regime, own in enumerate(weights):
+        rows = regimes == regime
+        own[:-1] = _regress(
+            features[rows], labels[rows], recipe.weight_decay, recipe.scatter_decay, calibrate
+        )
+    return weights
+
+
+def _regress(
+    features: Array, labels: Array, weight_decay: float, scatter_decay: float, calibrate: bool
+) -> Array:
+    """(classes, d + 1). Every class weighs the same, and the decays do not depend on the features' unit."""
+    counts, width = np.bincount(labels), features.shape[1]
+    if len(counts) == 1:
+        return np.zeros((1, width + 1))
+    shares = 1 / (len(counts) * counts[labels])
+    mean = shares @ features
+    features = features - mean
+    weighted = features * np.sqrt(shares)[:, None]
+    covariance = weighted.T @ weighted
+    centres = (labels == np.arange(len(counts))[:, None]) @ features / counts[:, None]
+    scatter = covariance - centres.T @ centres / len(counts)
+    penalty = weight_decay * (np.trace(covariance) / width or 1) * np.eye(width) + scatter_decay * scatter
+
+    # Features are strongly correlated. On these axes the penalty is diagonal and the loss nearly round.
+    decay, axes = scipy.linalg.eigh(penalty, CURVATURE * covariance + penalty)
+    objective = CrossEntropy(features @ axes, labels, shares, decay)
+    solution = minimize(objective, np.zeros((len(counts), width + 1)), max_iter=MAX_ITER, loss_tol=1e-6).x
+    if calibrate:
+        solution *= _sharpening(objective, solution)
+    weights = solution[:, :-1] @ axes.T
+    return np.column_stack([weights, solution[:, -1] - weights @ mean])
+
+
+def _sharpening(objective: CrossEntropy, weights: Array) -> float:
+    """Decay makes a softmax timid. This factor on its weights gives the rows their greatest likelihood."""
+    objective.decay[:] = 0
+    factors = np.geomspace(1, MAX_SHARPENING, 12)
+    return min(factors, key=lambda factor: objective(factor * weights)[0])

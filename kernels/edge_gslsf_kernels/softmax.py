@@ -23,27 +23,45 @@ def _normalise(scores: Array) -> float:
 
 
 @helper
-def score_row(features: Array, weights: Array, out: Array) -> None:
-    for k in range(len(weights)):
-        score = weights[k, len(features)]
-        for j in range(len(features)):
-            score += weights[k, j] * features[j]
-        out[k] = score
-    _normalise(out)
+def _score(features: Array, weights: Array) -> float:
+    score = weights[len(features)]
+    for j in range(len(features)):
+        score += weights[j] * features[j]
+    return score
+
+
+@helper
+def score_row(features: Array, weights: Array, scratch: Array, out: Array) -> None:
+    """Mix each regime's class probabilities by the probability of that regime."""
+    regimes, classes = len(weights), len(out)
+    gate, scores = scratch[:regimes], scratch[regimes : regimes + classes]
+    for regime in range(regimes):
+        gate[regime] = _score(features, weights[regime, classes])
+    _normalise(gate)
+    for regime in range(regimes):
+        for k in range(classes):
+            scores[k] = _score(features, weights[regime, k])
+        _normalise(scores)
+        for k in range(classes):
+            out[k] = (out[k] if regime else 0) + gate[regime] * scores[k]
 
 
 @kernel
-def _score(features: Array, weights: Array, out: Array) -> None:
+def _score_rows(features: Array, weights: Array, scratch: Array, out: Array) -> None:
     for row in range(len(features)):
-        score_row(features[row], weights, out[row])
+        score_row(features[row], weights, scratch, out[row])
 
 
 def probabilities(features: Array, weights: Array) -> Array:
-    """(n, classes) from `features` (n, d) and `weights` (classes, d + 1)."""
-    if features.ndim != 2 or features.shape[1] + 1 != weights.shape[1]:
-        raise ValueError(f"expected rows of {weights.shape[1] - 1} features, not shape {features.shape}")
-    out = np.empty((len(features), len(weights)))
-    _score(np.ascontiguousarray(features, np.float64), weights, out)
+    """(n, classes) from `features` (n, d) and `weights` (regimes, classes + 1, d + 1).
+
+    Each regime has a softmax of its own, and a last row that scores the regime itself.
+    """
+    regimes, rows, width = weights.shape
+    if features.shape[1:] != (width - 1,):
+        raise ValueError(f"expected features of shape (n, {width - 1}), not {features.shape}")
+    out = np.empty((len(features), rows - 1))
+    _score_rows(np.ascontiguousarray(features, np.float64), weights, np.empty(regimes + rows), out)
     return out
 
 
@@ -74,14 +92,15 @@ def _accumulate(
 class CrossEntropy:
     """Weighted cross-entropy plus weight decay: call it with weights (classes, d + 1) for loss and gradient.
 
-    `labels` (n,) count from 0, and `shares` (n,) weigh the rows of `features` (n, d). The bias does not decay.
+    `labels` (n,) count from 0, and `shares` (n,) weigh the rows of `features` (n, d).
+    `decay` (d,) is for each feature's weights; the bias does not decay.
     """
 
-    def __init__(self, features: Array, labels: Array, shares: Array, decay: float) -> None:
+    def __init__(self, features: Array, labels: Array, shares: Array, decay: Array) -> None:
         self.inputs = np.ones((len(features), features.shape[1] + 1), np.float32)
         self.inputs[:, :-1] = features
         self.labels, self.shares = labels.astype(np.intp), shares.astype(np.float32)
-        self.decay = np.append(np.full(features.shape[1], decay), 0)
+        self.decay = np.append(decay, 0)
         steps = np.arange(max(BLOCK, self.inputs.shape[1]))
         self.indices = np.array([steps * self.inputs.shape[1], steps])
 

@@ -28,6 +28,16 @@ def extract_segments(windows: Array, offsets: Array, n_in: int) -> Array:
     return out.reshape(-1, n_in)
 
 
+def gram_matrix(segments: Array) -> Array:
+    """`segments.T @ segments` in float64, without a float64 copy of them."""
+
+    def part(rows: slice) -> Array:
+        blocks = np.array_split(segments[rows], len(segments[rows]) // 2048 + 1)
+        return np.sum([block.T @ block for block in map(np.float64, blocks)], axis=0)
+
+    return np.sum(share(part, len(segments), segments.shape[1] ** 2), axis=0)
+
+
 @kernel
 def _accumulate(
     segments: Array, filters: Array, floors: Array, indices: Array, work: Array, gradient: Array, pull: Array

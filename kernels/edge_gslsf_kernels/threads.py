@@ -1,6 +1,7 @@
 """Sharing work between threads. Kernels release the GIL, so plain threads run them side by side."""
 
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -14,6 +15,8 @@ Part = TypeVar("Part")
 # Multiply-adds below which a share is not worth waking a thread for: about a fifth of a millisecond.
 MIN_SHARE = 16_000_000
 MAX_SHARES = 8
+
+_this_thread = threading.local()
 
 
 @cache
@@ -31,10 +34,17 @@ def share(work: Callable[[slice], Part], rows: int, cost_per_row: int) -> list[P
     while 2 * count <= min(MAX_SHARES, rows, rows * cost_per_row // MIN_SHARE):
         count *= 2
     slices = [slice(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
-    threads = min(count, config.NUMBA_NUM_THREADS)
+    threads = 1 if getattr(_this_thread, "busy", False) else min(count, config.NUMBA_NUM_THREADS)
 
     def run(thread: int) -> list[Part]:
-        return [work(rows) for rows in slices[count * thread // threads : count * (thread + 1) // threads]]
+        # Work that shares work of its own does it alone: it would otherwise wait for its own pool.
+        was_busy, _this_thread.busy = getattr(_this_thread, "busy", False), True
+        try:
+            return [
+                work(rows) for rows in slices[count * thread // threads : count * (thread + 1) // threads]
+            ]
+        finally:
+            _this_thread.busy = was_busy
 
     others = [_pool(os.getpid()).submit(run, thread) for thread in range(1, threads)]
     return run(0) + [part for future in others for part in future.result()]

@@ -1,0 +1,83 @@
+"""GSLSF itself: the pretext stage, transfer to the labelled windows, and the softmax."""
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.training.augment import Augmenter
+from edge_gslsf.training.filters import first_filters, learn_filters
+from edge_gslsf.training.pretext import pseudo_labelled
+from edge_gslsf.training.recipes import Recipe
+from edge_gslsf.training.sampling import balanced_rows, centred
+from edge_gslsf.training.softmax import fit_softmax
+from edge_gslsf_kernels.features import FilterBank
+from edge_gslsf_kernels.lbfgs import Result
+from edge_gslsf_kernels.threads import share
+
+PRETEXT_SEGMENTS = 50
+PRETEXT_WINDOWS = 8  # drawn from the labelled windows where there are no unlabelled ones
+MAX_PRETEXT_WINDOWS = 256
+COPIES_PER_CLASS, MAX_COPIES = 200, 20_000
+BATCH_SAMPLES = 1 << 17  # augmented at a time, so that they stay in the processor's cache
+SHAPE_SCALE = 0.6  # the statistics of shape are noisier than the levels, so their weights decay faster
+
+
+class Training:
+    """One run of the method on float32 `windows` (n, samples), whose `labels` count from 0."""
+
+    def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
+        self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng
+        self.stages: dict[str, Result] = {}
+        self._whitened = first_filters(recipe, rng)
+        # One offset in each equal stretch of the window, so that no impact falls between segments.
+        places = (np.arange(recipe.n_segments) + rng.random(recipe.n_segments)) / recipe.n_segments
+        self.offsets = (places * (windows.shape[1] - recipe.n_in + 1)).astype(np.int64)
+
+    def pretrain(self, unlabelled: Array | None) -> float:
+        """Learn filters on transformed windows. Returns how well they tell the transforms of others apart."""
+        pool = self.windows if unlabelled is None else unlabelled
+        count = min(PRETEXT_WINDOWS if unlabelled is None else MAX_PRETEXT_WINDOWS, len(pool))
+        rows = self.rng.permutation(len(pool))
+        transformed, transforms = pseudo_labelled(centred(pool[rows[:count]]), self.rng)
+        self._learn("pretext", transformed, PRETEXT_SEGMENTS)
+        weights = fit_softmax(self._bank(transformed), transforms, self.recipe)
+        transformed, transforms = pseudo_labelled(centred(pool[rows[-count:]]), self.rng)
+        return float(np.mean(self._bank(transformed, weights).argmax(axis=1) == transforms))
+
+    def adapt(self) -> None:
+        """Go on with sparse filtering on the labelled windows."""
+        count = min(len(self.windows), max(self.recipe.max_segments // self.recipe.n_segments, 500))
+        self._learn(
+            "target", self.windows[balanced_rows(self.labels, count, self.rng)], self.recipe.n_segments
+        )
+
+    def classifier(self) -> Array:
+        """The softmax's weights for the present filters."""
+        scale = np.ones(self._bank.n_features + 1)
+        scale[self.recipe.n_out : -1] = SHAPE_SCALE
+        classes = self.labels.max() + 1
+        if not self.recipe.copies or classes == 1:
+            return fit_softmax(self._bank(self.windows) * scale[:-1], self.labels, self.recipe) * scale
+        count = max(self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
+        copies = Augmenter(self.windows, self.labels, count, self.rng)
+        features = self._features_of(copies) * scale[:-1]
+        return fit_softmax(features, copies.labels, self.recipe, copies.noisy.astype(int)) * scale
+
+    def _learn(self, stage: str, windows: Array, n_segments: int) -> None:
+        self.stages[stage], whitening = learn_filters(
+            windows, n_segments, self._whitened, self.recipe, self.rng
+        )
+        self._whitened = self.stages[stage].x
+        self.filters = (self._whitened @ whitening).astype(np.float32)
+        self._bank = FilterBank(self.filters, self.offsets, windows.shape[1], self.recipe.shape_features)
+
+    def _features_of(self, copies: Augmenter) -> Array:
+        features = np.empty((len(copies.labels), self._bank.n_features))
+        size = max(BATCH_SAMPLES // self._bank.length, 16)
+        batches = [slice(first, first + size) for first in range(0, len(features), size)]
+
+        def fill(part: slice) -> None:
+            for batch in batches[part]:
+                features[batch] = self._bank(copies.make(batch))
+
+        share(fill, len(batches), size * self._bank.cost)
+        return features
