@@ -1,5 +1,6 @@
 """The model's opinion of a stream: resampled, cut into windows, classified, and held against the baseline."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from edge_gslsf.errors import InputError
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.novelty import moments
 from edge_gslsf.resampling import Resampler, check_rate
 from edge_gslsf.units import FULL_SCALE, conversion
 
@@ -18,9 +20,15 @@ class Opinion(NamedTuple):
     label: str
     healthy: bool
     probabilities: dict[str, float]
-    novelty: float
-    rise: float  # the level over that of the class's loudest second
-    fall: float  # the level over that of the quietest second of any class
+    change: float  # of the spectrum's shape, over the most that the class tolerates
+    louder: float  # the RMS over that of the class's loudest second
+    sharper: float  # the kurtosis over that of the class's most impulsive second
+    fall: float  # the RMS over that of the quietest second of any class
+
+    @property
+    def novelty(self) -> float:
+        """Above 1 is new. Twice the level or kurtosis is new in a sound bearing, but expected of a fault."""
+        return max(self.change, math.log2(max(self.louder, self.sharper)) if self.healthy else 0)
 
 
 class Classifier:
@@ -61,13 +69,14 @@ class Classifier:
         # Doubt between two faults is no vote for health.
         healthy = bool(probabilities[self._healthy].sum() > 0.5)
         label = int(np.where(self._healthy == healthy, probabilities, -1).argmax())
-        baseline, level = self._baseline, float(np.sqrt(np.square(windows).mean()))
+        baseline, (second, fourth) = self._baseline, moments(windows).mean(axis=0).tolist()
         self._latest = Opinion(
             self._labels[label],
             healthy,
             dict(zip(self._labels, np.minimum(probabilities, 1).tolist(), strict=True)),
-            baseline.novelty(model.responses(features), label, level if healthy else None),
-            baseline.rise(level, label),
-            level / float(baseline.levels.min()),
+            change=baseline.change(model.responses(features), label),
+            louder=second**0.5 / float(baseline.levels[label, 1]),
+            sharper=fourth / second**2 / float(baseline.kurtosis[label]),
+            fall=second**0.5 / float(baseline.levels.min()),
         )
         return self._latest

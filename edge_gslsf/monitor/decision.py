@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from edge_gslsf.monitor.classifier import Opinion
 from edge_gslsf.monitor.evidence import Evidence, Finding
 from edge_gslsf.monitor.verdict import Verdict
-from edge_gslsf.novelty import LOUDER
 
 # Levels, over the quietest that the model has learnt.
 STOPPED, STOPPED_IF_UNFAMILIAR = 1 / 20, 1 / 8
@@ -41,12 +40,8 @@ def decide(opinion: Opinion | None, evidence: Evidence, hum: int | None) -> Verd
         return Verdict(state="fault", reason=f"The envelope shows {seen}{also}.", fault=site)
     if known:
         return _labelled(known)
-    if opinion and opinion.healthy and opinion.rise > LOUDER:
-        reason = f"The level is {opinion.rise:.1f} times the highest that the model has learnt as healthy."
-        return Verdict(state="unknown", reason=reason)
     if opinion:
-        reason = f"The vibration is unlike the model's training (novelty {opinion.novelty:.2f}, limit 1)."
-        return Verdict(state="unknown", reason=reason)
+        return Verdict(state="unknown", reason=_strangeness(opinion))
     if evidence.doubt is None:
         return Verdict(state="normal", reason="The envelope shows none of the bearing's fault frequencies.")
     return Verdict(state="unknown", reason=f"Cannot judge: {evidence.doubt}.", pending=evidence.pending)
@@ -63,6 +58,13 @@ def _labelled(opinion: Opinion, more: str = "") -> Verdict:
         label=opinion.label,
         confidence=confidence,
     )
+
+
+def _strangeness(opinion: Opinion) -> str:
+    if opinion.novelty == opinion.change:
+        return f"The vibration is unlike the model's training (novelty {opinion.novelty:.2f}, limit 1)."
+    times, measure = max((opinion.louder, "level"), (opinion.sharper, "kurtosis"))
+    return f"The {measure} is {times:.1f} times the highest that the model has learnt as healthy."
 
 
 def _describe(lines: list[Finding]) -> str:

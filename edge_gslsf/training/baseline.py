@@ -5,26 +5,31 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.model import Model
-from edge_gslsf.novelty import MARGIN, Baseline, profiles_of
+from edge_gslsf.novelty import MARGIN, Baseline, moments, profiles_of
 
 MOST_PROFILES = 128  # for each class
 SECONDS_TO_CALIBRATE = 8
 HELD_OUT = 0.05  # of a class's signal, on each side of the second being scored
 # A short recording cannot show how a machine wanders, so it is allowed for: in dB, WANDER / √seconds within
 # these limits. A fault grows, so it always gets the most.
-WANDER, LEAST_WANDER, MOST_WANDER = 3.0, 0.25, 1.25
+WANDER, LEAST_WANDER, MOST_WANDER = 4.5, 0.4, 1.8
 USUAL_SCATTER = 0.8  # dB, for a class of one window
+MUTING_DECIBELS = 6
 PROBES = 4  # windows of each class on which the harmless changes are tried
 
 
 def fit_baseline(model: Model, windows: Array, labels: Array) -> Baseline:
     """`windows` are in time order within each class, and `labels` index `model.classes`."""
     per_second = max(round(model.sample_rate / model.window), 1) if model.sample_rate else 10
-    profiles, powers = _profiles(model, windows), np.maximum(windows.var(axis=1, dtype=float), 1e-30)
+    powers = moments(windows - windows.mean(axis=1, keepdims=True))
     members = [np.flatnonzero(labels == label) for label in range(len(model.classes))]
     healthy = np.array([is_healthy(name) for name in model.classes])
+    probes = windows[[rows[np.linspace(0, len(rows) - 1, PROBES).astype(int)] for rows in members]]
+    probes = probes - probes.mean(axis=2, keepdims=True)
+    emphasis = _emphasis(model, probes)
+    profiles = _profiles(model, windows, emphasis)
 
-    kept, tolerances, scatter, levels = [], [], [], []
+    kept, tolerances, scatter, levels, kurtosis = [], [], [], [], []
     for rows, is_sound in zip(members, healthy, strict=True):
         span = min(per_second, len(rows))
         seconds = _running_means(profiles[rows], span)
@@ -37,25 +42,49 @@ def fit_baseline(model: Model, windows: Array, labels: Array) -> Baseline:
             # `novelty` adds the scatter of the windows that it is given.
             variance = max(_held_out_distance(seconds, chosen) ** 2 - stray**2 / span, 0)
         wander = np.clip(WANDER / np.sqrt(duration), LEAST_WANDER, MOST_WANDER) if is_sound else MOST_WANDER
-        level = np.sqrt(_running_means(powers[rows], span))
+        second, fourth = np.maximum(_running_means(powers[rows], span), powers[rows].min(axis=0)).T
         kept.append(seconds[chosen])
         tolerances.append(np.sqrt(MARGIN**2 * variance + wander**2))
         scatter.append(stray)
-        levels.append((level.min(), level.max()))
+        levels.append(np.sqrt([second.min(), second.max()]))
+        kurtosis.append((fourth / second**2).max())
 
-    probes = np.array([rows[np.linspace(0, len(rows) - 1, PROBES).astype(int)] for rows in members])
     return Baseline(
+        emphasis=emphasis,
         profiles=np.concatenate(kept, dtype=np.float32),
         owners=np.repeat(np.arange(len(kept)), [len(rows) for rows in kept]),
-        slack=_slack(model, windows[probes], healthy).astype(np.float32),
+        slack=_slack(model, probes, healthy, emphasis),
         tolerances=np.array(tolerances),
         scatter=np.array(scatter),
         levels=np.array(levels),
+        kurtosis=np.array(kurtosis),
     )
 
 
-def _profiles(model: Model, windows: Array) -> Array:
-    return profiles_of(model.responses(model.transform(windows)))
+def _profiles(model: Model, windows: Array, emphasis: Array) -> Array:
+    """(..., window) to (..., filters)."""
+    features = model.transform(windows.reshape(-1, model.window).astype(np.float32, copy=False))
+    return profiles_of(model.responses(features), emphasis).reshape(*windows.shape[:-1], -1)
+
+
+def _emphasis(model: Model, probes: Array) -> Array:
+    """Weights under which a distance between profiles is an RMS change of the spectrum, for any filters."""
+    spectra = np.fft.rfft(probes)
+    places = np.linspace(0, 1, spectra.shape[-1])
+
+    def moved(decibels: Array, weights: Array) -> Array:
+        changed = np.fft.irfft(spectra * 10 ** (decibels / 20), model.window)
+        return _profiles(model, changed, weights) - _profiles(model, probes, weights)
+
+    # The top of the band shows the recorder's anti-alias filter, so the filters that hear it are muted.
+    top = 20 * np.clip((places - 0.85) / 0.1, 0, 1)
+    even = np.ones(len(model.filters), np.float32)
+    moves = moved(top, even) - moved(-top, even)
+    moves = np.abs(moves - np.median(moves, axis=-1, keepdims=True)).mean(axis=(0, 1))
+    weights = 1 / (1 + (moves / MUTING_DECIBELS) ** 2)
+    # Broad filters blur the spectrum, so the scale is set by a ripple of 1 dB RMS.
+    ripple = moved(np.sqrt(2) * np.cos(4 * np.pi * places), weights)
+    return weights / np.maximum(np.linalg.norm(ripple, axis=-1).mean(), 0.1 * np.linalg.norm(weights))
 
 
 def _running_means(values: Array, span: int) -> Array:
@@ -85,20 +114,10 @@ def _held_out_distance(seconds: Array, chosen: Array) -> float:
     return float(np.sqrt(max(np.quantile(nearest[np.isfinite(nearest)], 0.9), 0)))
 
 
-def _slack(model: Model, probes: Array, healthy: Array) -> Array:
-    """How changes that leave a class what it is move its profile. `probes` is (classes, n, window)."""
-    probes = probes - probes.mean(axis=2, keepdims=True)
-    spectra = np.fft.rfft(probes)
-    top = np.clip(np.linspace(-4, 1, spectra.shape[2]), 0, 1) ** 2
+def _slack(model: Model, probes: Array, healthy: Array, emphasis: Array) -> Array:
+    """A fault stays the same fault in noise, milder or worse. In a sound bearing, any of these is news."""
     noise = np.random.default_rng(0).standard_normal(probes.shape) * probes.std(axis=2, keepdims=True)
     sound = probes[healthy.argmax()] * healthy.any()
-    # Another anti-alias filter passes less or more of the top of the band.
-    changed = [np.fft.irfft(spectra * gain**top, model.window) for gain in (0.1, 10)]
-    # A fault stays the same fault in noise, and when it is milder. In a sound bearing, these are news.
-    changed += [probes + noise / 10, probes / 4 + sound]
-    windows = np.array([probes, *changed], np.float32)
-    means = _profiles(model, windows.reshape(-1, model.window)).reshape(*windows.shape[:3], -1).mean(axis=2)
-    moves = means[1:] - means[0]
-    moves[2:, healthy] = 0
-    # A worse fault lies the other way from a milder one.
-    return np.concatenate([moves, -moves[-1:]]).swapaxes(0, 1)
+    variants = np.array([probes, probes + noise / 10, probes / 4 + sound])
+    plain, noisy, milder = _profiles(model, variants, emphasis).mean(axis=2)
+    return np.stack([noisy - plain, milder - plain, plain - milder], axis=1) * ~healthy[:, None, None]

@@ -105,6 +105,12 @@ def test_a_rise_in_level_is_news_only_for_a_healthy_bearing(watch, classifier):
     assert said(watch(OUTER * 3, classifier)) == {("fault", "outer")}
 
 
+def test_rare_impacts_that_hardly_move_the_spectrum_are_news(watch, baseline):
+    knocking = HEALTHY + 0.6 * (np.arange(len(HEALTHY)) % 3000 == 1500)
+    assert said(verdicts := watch(knocking, baseline)) == {("unknown", None)}
+    assert "kurtosis" in verdicts[0].reason
+
+
 def test_levels_are_compared_in_the_models_unit(watch, baseline):
     metric = watch(HEALTHY * 9.80665, replace(baseline, unit="g"), unit="m/s²")
     calibrated_later = watch(HEALTHY * 50, replace(baseline, unit="FS"), unit="g", full_scale=50)
