@@ -8,6 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from benchmarks.peers import PEERS
 from edge_gslsf import GSLSF
@@ -16,6 +18,7 @@ from edge_gslsf.study.protocol import cut_windows
 from edge_gslsf.study.scores import balanced_accuracy, calibration_error, with_noise
 from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.recipes import RECIPES
+from edge_gslsf.training.sampling import standardised
 
 RIGS = {"cwru": (12_000, False), "hit-sm": (25_600, True)}  # the rate, and whether records are standardised
 ROWS = {"cwru-10": ("cwru", 10), "cwru-1": ("cwru", 1), "hit-sm-10": ("hit-sm", 10)}
@@ -40,10 +43,14 @@ def fit(method, training, seed):
     if method in RECIPES:
         return GSLSF(training.sample_rate, recipe=method, random_state=seed).fit(X, y)
     peer, _, augmented = method.partition("+")
-    if augmented:
-        copies = Augmenter(X, y, RECIPES["field"].copies, np.random.default_rng(seed))
-        X, y = copies.make(), copies.labels
-    return PEERS[peer](seed).fit(X, y)
+    if not augmented:
+        return PEERS[peer](seed).fit(X, y)
+    copies = Augmenter(X, y, RECIPES["field"].copies, np.random.default_rng(seed))
+    # The copies carry no gain, so the peer must not see any in the test either.
+    estimator = make_pipeline(FunctionTransformer(standardised), PEERS[peer](seed))
+    if peer == "wdcnn":
+        estimator[-1].steps *= 4  # it has far more to learn
+    return estimator.fit(copies.make(), copies.labels)
 
 
 def score(estimator, X, y):

@@ -77,8 +77,7 @@ def _cut(entry: Entry, sample_rate: float, count: int, standardise: bool) -> Arr
     samples = resample(samples, signal.sample_rate, sample_rate)
     length = round(WINDOW_SECONDS * sample_rate)
     count = min(count, len(samples) // length)
-    if count and not 0 < np.ptp(samples) < np.inf:
-        raise InputError(f"{entry.path}: the signal is flat or has missing values; leave it out")
-    if count and standardise:
-        samples = (samples - samples.mean()) / samples.std()
-    return samples[: count * length].reshape(count, length)
+    windows = samples[: count * length].reshape(count, length)
+    if not (np.isfinite(samples).all() and np.ptp(windows, axis=1).all()):
+        raise InputError(f"{entry.path}: part of the signal is flat or missing; cut that part out")
+    return (windows - samples.mean()) / samples.std() if standardise and count else windows
