@@ -79,14 +79,21 @@ class Envelope:
     def _demodulate(self, frame: Frame, fewest: float) -> Array:
         """Each band's envelope, (bands, at least `fewest` samples)."""
         spectrum = _without_tones(frame.spectrum[: round(self.bands[-1][1] * frame.seconds)])
-        length = _fast_length(max(fewest, 320))
-        envelopes = np.empty((len(self.bands), length), np.float32)
-        for row, (low, high) in zip(envelopes, self.bands, strict=True):
-            band = spectrum[round(low * frame.seconds) : round(high * frame.seconds)]
-            envelope = np.abs(np.fft.ifft(band, max(_fast_length(1.25 * len(band)), length)))
-            run = len(envelope) // length
-            np.matmul(envelope.reshape(length, run), np.full(run, length, np.float32), out=row)
-        return envelopes
+        length = _fast_length(max(fewest, 1.25 * (self.bands[0][1] * frame.seconds)))
+        # A wide band is demodulated in strips, so that all transforms have one length and run side by side.
+        width = length * 4 // 5
+        bands = [
+            spectrum[round(low * frame.seconds) : round(high * frame.seconds)] for low, high in self.bands
+        ]
+        starts = [(row, start) for row, band in enumerate(bands) for start in range(0, len(band), width)]
+        strips = np.zeros((len(starts), length), np.complex64)
+        for strip, (row, start) in zip(strips, starts, strict=True):
+            part = bands[row][start : start + width]
+            strip[: len(part)] = part
+        envelopes = np.zeros((len(bands), length), np.float32)
+        for envelope, (row, _) in zip(np.abs(np.fft.ifft(strips)), starts, strict=True):
+            envelopes[row] += envelope
+        return envelopes * length
 
 
 def _without_tones(spectrum: Array) -> Array:
@@ -103,5 +110,5 @@ def _geometric_means(values: Array) -> Array:
 
 
 def _fast_length(fewest: float) -> int:
-    """Five times a power of two, so that longer ones are multiples of shorter ones."""
+    """Five times a power of two."""
     return 5 << int(fewest / 5 - 1e-9).bit_length()

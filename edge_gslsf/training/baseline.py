@@ -13,6 +13,8 @@ HELD_OUT = 0.05  # of a class's signal, on each side of the second being scored
 # A short recording cannot show how a machine wanders, so it is allowed for: in dB, WANDER / √seconds within
 # these limits. A fault grows, so it always gets the most.
 WANDER, LEAST_WANDER, MOST_WANDER = 4.5, 0.4, 1.8
+# With only brief healthy signal, known faults are a better yardstick: it may stray half way to the nearest.
+BRIEF_SECONDS, MOST_TOWARDS_FAULTS = 30, 3.0
 USUAL_SCATTER = 0.8  # dB, for a class of one window
 MUTING_DECIBELS = 6
 PROBES = 4  # windows of each class on which the harmless changes are tried
@@ -28,6 +30,7 @@ def fit_baseline(model: Model, windows: Array, labels: Array) -> Baseline:
     probes = probes - probes.mean(axis=2, keepdims=True)
     emphasis = _emphasis(model, probes)
     profiles = _profiles(model, windows, emphasis)
+    centres = np.array([profiles[rows].mean(axis=0) for rows in members])
 
     kept, tolerances, scatter, levels, kurtosis = [], [], [], [], []
     for rows, is_sound in zip(members, healthy, strict=True):
@@ -42,6 +45,9 @@ def fit_baseline(model: Model, windows: Array, labels: Array) -> Baseline:
             # `novelty` adds the scatter of the windows that it is given.
             variance = max(_held_out_distance(seconds, chosen) ** 2 - stray**2 / span, 0)
         wander = np.clip(WANDER / np.sqrt(duration), LEAST_WANDER, MOST_WANDER) if is_sound else MOST_WANDER
+        if is_sound and duration < BRIEF_SECONDS and not healthy.all():
+            nearest = np.linalg.norm(centres[~healthy] - seconds.mean(axis=0), axis=1).min()
+            wander = max(wander, min(nearest / 2, MOST_TOWARDS_FAULTS))
         second, fourth = np.maximum(_running_means(powers[rows], span), powers[rows].min(axis=0)).T
         kept.append(seconds[chosen])
         tolerances.append(np.sqrt(MARGIN**2 * variance + wander**2))
