@@ -163,8 +163,9 @@ def _states(axes: Axes, edges: list[Any], verdicts: Sequence[Verdict]) -> None:
 def _probabilities(axes: Axes, edges: list[Any], verdicts: Sequence[Verdict], classes: list[str]) -> None:
     shares = np.array([[verdict.probabilities.get(name, 0) for verdict in verdicts] for name in classes])
     layers = axes.stackplot(edges, np.column_stack([shares, shares[:, -1]]), step="post", alpha=0.85)
-    likeliest = [index for index in np.argsort(-shares.max(axis=1))[:6] if shares[index].max() > 0.02]
+    likeliest = sorted(index for index in np.argsort(-shares.max(axis=1))[:10] if shares[index].max() > 0.02)
     if likeliest:
         names = [classes[index][:24] for index in likeliest]
-        axes.legend([layers[index] for index in likeliest], names, **_ABOVE | {"ncols": 6})
+        style = {"ncols": max(60 // (max(map(len, names)) + 4), 1), "handlelength": 1, "columnspacing": 1}
+        axes.legend([layers[index] for index in likeliest], names, **_ABOVE | style)
     axes.set(title="Class probabilities", ylim=(0, 1))
