@@ -17,8 +17,8 @@ NOISY_SNR, CLEAN_SNR = (-6, 12), (12, 80)  # dB
 NOISY_STRENGTH = 0.15  # of every other change: noise leaves too little signal to bear them in full
 MIXED_SHARE = 0.4
 RETIMED_SHARE, MAX_LOG_TEMPO, GRAIN = 0.5, 0.5, 64
-RIPPLE_DB, RIPPLE_KNOTS, RIPPLE_CORNER = 7, 60, 0.3  # the corner is a share of the band
-PEAK_CHANGE, PEAK_KNOTS = 0.5, 10  # a share of each spectral peak's height in dB
+RIPPLE_DB, RIPPLE_KNOTS, RIPPLE_CORNER = 5, 60, 0.3  # the corner is a share of the band
+PEAK_CHANGE, PEAK_KNOTS = 0.7, 10  # a share of each spectral peak's height in dB
 PEAK_WINDOWS = 32
 NEPERS = np.log(10) / 20  # in a decibel
 

@@ -26,11 +26,11 @@ RECIPES = {
         max_iter=20,
         max_segments=24_000,
         whitening_floor=0.3,
-        anchor=0.3,
+        anchor=1,
         shape_features=True,
         copies=5000,
         weight_decay=0.02,
-        scatter_decay=0.06,
+        scatter_decay=0.2,
     ),
     "paper": Recipe(
         n_in=40,
