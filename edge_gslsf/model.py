@@ -22,7 +22,7 @@ _ARRAYS = "classes", "filters", "offsets", "weights"
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Classifies windows, (n, window), sampled at `sample_rate`. Change a field with `dataclasses.replace`."""
+    """Classifies windows, (n, window), sampled at `sample_rate`. Threads may share one."""
 
     sample_rate: float
     window: int

@@ -24,7 +24,7 @@ NEPERS = np.log(10) / 20  # in a decibel
 
 
 class Augmenter:
-    """Plans about `copies` copies of `windows` (n, samples), as many for each class; `make` makes any part."""
+    """Plans about `copies` copies of `windows` (n, samples), as many a class; `make` makes any part."""
 
     def __init__(self, windows: Array, labels: Array, copies: int, rng: np.random.Generator) -> None:
         self._windows = windows
@@ -86,7 +86,7 @@ def _rolled(windows: Array, rng: np.random.Generator) -> Array:
 
 
 def _retimed(windows: Array, rng: np.random.Generator) -> Array:
-    """A faster or slower rhythm at the same pitch: overlapping grains, read at one pace and laid at another."""
+    """Another rhythm at the same pitch: overlapping grains, read at one pace and laid at another."""
     count, length = windows.shape
     hops = length // GRAIN + 1
     tempo = np.exp(rng.uniform(-MAX_LOG_TEMPO, MAX_LOG_TEMPO, (count, 1)))

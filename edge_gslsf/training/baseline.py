@@ -6,6 +6,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.labels import is_healthy
 from edge_gslsf.model import Model
 from edge_gslsf.novelty import MARGIN, Baseline, moments, profiles_of
+from edge_gslsf.training.sampling import BATCH_SAMPLES, centred
 
 MOST_PROFILES = 128  # for each class
 SECONDS_TO_CALIBRATE = 8
@@ -23,7 +24,8 @@ PROBES = 4  # windows of each class on which the harmless changes are tried
 def fit_baseline(model: Model, windows: Array, labels: Array) -> Baseline:
     """`windows` are in time order within each class, and `labels` index `model.classes`."""
     per_second = max(round(model.sample_rate / model.window), 1) if model.sample_rate else 10
-    powers = moments(windows - windows.mean(axis=1, keepdims=True))
+    batches = np.array_split(windows, windows.size // BATCH_SAMPLES + 1)
+    powers = np.concatenate([moments(centred(batch)) for batch in batches])
     members = [np.flatnonzero(labels == label) for label in range(len(model.classes))]
     healthy = np.array([is_healthy(name) for name in model.classes])
     probes = windows[[rows[np.linspace(0, len(rows) - 1, PROBES).astype(int)] for rows in members]]

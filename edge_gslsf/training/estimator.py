@@ -73,7 +73,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         X_unlabeled: ArrayLike | None = None,
         progress: Callable[[str, float], None] = lambda stage, fraction: None,
     ) -> Self:
-        """Learn from `X`, (n_windows, n_samples), in time order within each class. `X_unlabeled` feeds stage 1."""
+        """Learn from `X`, (n_windows, n_samples), each class in time order. `X_unlabeled` feeds stage 1."""
         recipe = self._recipe()
         windows = _checked(X, "X", recipe.n_in)
         classes, labels = _encoded(y, len(windows))

@@ -7,7 +7,7 @@ from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.filters import first_filters, learn_filters
 from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import Recipe
-from edge_gslsf.training.sampling import balanced_rows, centred
+from edge_gslsf.training.sampling import BATCH_SAMPLES, balanced_rows, centred
 from edge_gslsf.training.softmax import fit_softmax
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.lbfgs import Result
@@ -17,7 +17,6 @@ PRETEXT_SEGMENTS = 50
 PRETEXT_WINDOWS = 8  # drawn from the labelled windows where there are no unlabelled ones
 MAX_PRETEXT_WINDOWS = 256
 COPIES_PER_CLASS, MAX_COPIES = 200, 20_000
-BATCH_SAMPLES = 1 << 17  # augmented at a time, so that they stay in the processor's cache
 SHAPE_SCALE = 0.6  # the statistics of shape are noisier than the levels, so their weights decay faster
 
 

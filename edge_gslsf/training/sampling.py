@@ -4,6 +4,8 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 
+BATCH_SAMPLES = 1 << 17  # handled at a time, so that they stay in the processor's cache
+
 
 def balanced_rows(labels: Array, count: int, rng: np.random.Generator) -> Array:
     """About `count` indices of `labels`, each class in turn. None repeats until its class is used up."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from edge_gslsf_kernels.compiler import helper, kernel
 from edge_gslsf_kernels.panels import BLOCK, Array, aligned_zeros, multiply, pack, unpack
-from edge_gslsf_kernels.threads import share
+from edge_gslsf_kernels.threads import shared_sums
 from edge_gslsf_kernels.vectors import LANES
 
 
@@ -112,6 +112,6 @@ class CrossEntropy:
             data = self.inputs[rows], self.labels[rows], self.shares[rows]
             return _accumulate(*data, packed, classes, self.indices, gradient), gradient
 
-        loss, gradient = map(sum, zip(*share(run, len(self.inputs), 2 * packed.size), strict=True))
+        loss, gradient = shared_sums(run, len(self.inputs), 2 * packed.size)
         decayed = self.decay * weights
         return loss + np.vdot(decayed, weights) / 2, unpack(gradient, classes).T + decayed

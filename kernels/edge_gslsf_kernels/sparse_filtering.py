@@ -4,7 +4,7 @@ import numpy as np
 
 from edge_gslsf_kernels.compiler import kernel
 from edge_gslsf_kernels.panels import BLOCK, Array, aligned_zeros, multiply, pack, unpack
-from edge_gslsf_kernels.threads import share
+from edge_gslsf_kernels.threads import shared_sums
 from edge_gslsf_kernels.vectors import LANES, load, splat, sqrt, store, total
 
 EPSILON = 1e-8
@@ -31,11 +31,14 @@ def extract_segments(windows: Array, offsets: Array, n_in: int) -> Array:
 def gram_matrix(segments: Array) -> Array:
     """`segments.T @ segments` in float64, without a float64 copy of them."""
 
-    def part(rows: slice) -> Array:
-        blocks = np.array_split(segments[rows], len(segments[rows]) // 2048 + 1)
-        return np.sum([block.T @ block for block in map(np.float64, blocks)], axis=0)
+    def part(rows: slice) -> tuple[Array]:
+        gram = np.zeros((segments.shape[1], segments.shape[1]))
+        for first in range(rows.start, rows.stop, 2048):
+            block = segments[first : min(first + 2048, rows.stop)].astype(float)
+            gram += block.T @ block
+        return (gram,)
 
-    return np.sum(share(part, len(segments), segments.shape[1] ** 2), axis=0)
+    return shared_sums(part, len(segments), segments.shape[1] ** 2)[0]
 
 
 @kernel
@@ -48,6 +51,7 @@ def _accumulate(
     """
     n_in, panels = segments.shape[1], len(filters)
     z, g, loss = work[0], work[1], 0.0
+    l1, l2 = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
     for first in range(0, len(segments), BLOCK):
         block = segments[first : first + BLOCK]
         multiply(block, indices[0, : len(block)], 1, filters, n_in, z, False)
@@ -58,11 +62,11 @@ def _accumulate(
                 square = load(z, at) * load(z, at) + load(floors, panel)
                 store(g, at, sqrt(square))
                 sums, squares = sums + load(g, at), squares + square
-            work[2, 0, row, 0], work[2, 0, row, 1] = total(sums), total(squares)
+            l1[row], l2[row] = total(sums), np.sqrt(total(squares))
         for row in range(len(block)):
-            l1, inverse_l2 = work[2, 0, row, 0], np.float32(1) / np.sqrt(work[2, 0, row, 1])
-            loss += l1 * inverse_l2
-            shrink = splat(l1 * inverse_l2 * inverse_l2 * inverse_l2)
+            inverse_l2 = np.float32(1) / l2[row]
+            loss += l1[row] * inverse_l2
+            shrink = splat(l1[row] * inverse_l2 * inverse_l2 * inverse_l2)
             for panel in range(panels):
                 at = panel * BLOCK + row
                 slope = splat(inverse_l2) - load(g, at) * shrink
@@ -73,7 +77,7 @@ def _accumulate(
 
 
 class SparseFiltering:
-    """The objective over float32 `segments` (n, n_in): call it with filters (n_out, n_in) for loss and gradient.
+    """The objective on float32 `segments` (n, n_in): maps filters (n_out, n_in) to loss and gradient.
 
     Column norms come from the segments' Gram matrix, so no (n, n_out) array is ever made. With `whitening`
     (n_in, n_in), the filters act on `segments @ whitening`, which is never made either.
@@ -87,7 +91,7 @@ class SparseFiltering:
         self.indices = np.array([steps * n_in, steps])
 
     def __call__(self, filters: Array) -> tuple[float, Array]:
-        n_out, n_in = filters.shape
+        n_out = len(filters)
         correlation = filters @ self.gram
         squared_norms = np.einsum("ij,ij->i", correlation, filters) + len(self.segments) * EPSILON
         norms = np.sqrt(squared_norms)
@@ -96,11 +100,11 @@ class SparseFiltering:
         floors[:n_out] = EPSILON / squared_norms
 
         def run(rows: slice) -> tuple[float, Array, Array]:
-            work, gradient = aligned_zeros(3, len(packed), BLOCK, LANES), aligned_zeros(*packed.shape)
+            work, gradient = aligned_zeros(2, len(packed), BLOCK, LANES), aligned_zeros(*packed.shape)
             pull = np.zeros_like(floors)
             loss = _accumulate(self.segments[rows], packed, floors, self.indices, work, gradient, pull)
             return loss, gradient, pull
 
-        loss, gradient, pull = map(sum, zip(*share(run, len(self.segments), 2 * packed.size), strict=True))
+        loss, gradient, pull = shared_sums(run, len(self.segments), 2 * packed.size)
         direct = (unpack(gradient, n_out) / norms).T @ self.whitening
         return loss, direct - (pull[:n_out] / squared_norms)[:, None] * correlation

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from numba import config
 
@@ -48,3 +48,8 @@ def share(work: Callable[[slice], Part], rows: int, cost_per_row: int) -> list[P
 
     others = [_pool(os.getpid()).submit(run, thread) for thread in range(1, threads)]
     return run(0) + [part for future in others for part in future.result()]
+
+
+def shared_sums(work: Callable[[slice], tuple[Any, ...]], rows: int, cost_per_row: int) -> list[Any]:
+    """`share`, with each member of the results summed over the slices."""
+    return [sum(parts[1:], parts[0]) for parts in zip(*share(work, rows, cost_per_row), strict=True)]

@@ -119,7 +119,9 @@ _define_operator(operator.truediv, "fdiv")
 
 @intrinsic
 def tile(_: Any, a: Any, starts: Any, row: Any, step: Any, b: Any, first: Any, depth: Any) -> Any:
-    """`TILE_ROWS` vectors: the r-th sums `a.flat[starts[row + r] + k * step] * load(b, first + k)` over `k < depth`.
+    """`TILE_ROWS` vectors, of which the r-th sums, over `k < depth`:
+
+        a.flat[starts[row + r] + k * step] * load(b, first + k)
 
     The sums stay in registers, and `a` is read in place. Rows past the end of `starts` repeat its last.
     """
