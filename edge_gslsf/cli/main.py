@@ -1,15 +1,18 @@
 """The `edge-gslsf` command: its subcommands, and how their errors reach the user."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edge_gslsf import __version__
 from edge_gslsf.cli.output import complain
+from edge_gslsf.cli.run import run
 from edge_gslsf.errors import InputError
 
 COMMANDS = (
@@ -47,6 +50,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:
+            match sys.argv[1:] if arguments is None else arguments:
+                # To convert an argument typer loads pydantic: 8 MB that the daemon would hold for months.
+                case ["run", config] if not config.startswith("-"):
+                    run(Path(config))
+                    return 0
             return app(arguments, prog_name="edge-gslsf", standalone_mode=False) or 0
         except typer.TyperException as error:
             complain("error", f"{error.format_message()} See 'edge-gslsf --help'.")

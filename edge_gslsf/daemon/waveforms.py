@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import BoundedSemaphore
 
+import soundfile
+
 from edge_gslsf.arrays import Samples
 from edge_gslsf.atomic import replacing
 from edge_gslsf.daemon.config import MAX_POINTS, WaveformSettings
@@ -42,6 +44,7 @@ class Shelf:
                 draft.unlink()
 
     def put(self, clip: Clip, pieces: list[Samples]) -> None:
+        """Begin the clip's file, or add to it."""
         if self._waiting.acquire(blocking=False):
             self._writer.submit(self._save, clip, pieces)
         else:
@@ -51,6 +54,8 @@ class Shelf:
         path = self._state_dir / clip.name
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():  # the part up to the alert, which memory has let go of
+                pieces = [soundfile.read(bytes(path), dtype="float32")[0], *pieces]
             self._make_room(path, HEADER_BYTES + sum(piece.nbytes for piece in pieces))
             with replacing(path) as file, wav_writer(file, clip.sample_rate, [clip.calibration]) as append:
                 for piece in pieces:
@@ -128,7 +133,7 @@ class Recorder:
         # What there is goes to disk now, since a wrecked machine may take the power with it.
         self._save(clip)
         if clip.span.stop > self._end:
-            self._unfinished.append(clip)
+            self._unfinished.append(replace(clip, span=range(self._end, clip.span.stop)))
         return clip.name
 
     def finish(self) -> None:
@@ -144,4 +149,5 @@ class Recorder:
         for piece in self._pieces:
             pieces.append(piece[max(0, clip.span.start - position) : max(0, clip.span.stop - position)])
             position += len(piece)
-        self._shelf.put(clip, pieces)
+        if pieces := [piece for piece in pieces if len(piece)]:
+            self._shelf.put(clip, pieces)

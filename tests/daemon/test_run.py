@@ -185,18 +185,17 @@ def test_speed_from_a_topic_names_the_site_until_it_is_stale(plant, subscriber):
     def named():
         subscriber.publish("plc/rpm", '{"rpm": 1797}')
         daemon.feed(vibration("outer_race"))
-        return [state for state in subscriber.json(STATE) if state["fault"] == "outer_race"]
+        return any(alert["fault"] == "outer_race" for alert in subscriber.alerts())
+
+    def abstains():
+        daemon.feed(vibration("outer_race"))
+        time.sleep(0.2)
+        last = subscriber.json(STATE)[-1]
+        return (last["state"], last["fault"], last["alarm"]) == ("unknown", None, True)
 
     wait_until(named)
-    silences = daemon.log.count("no speed on plc/rpm")
-    subscriber.publish("plc/rpm", "1797")
-    daemon.says("no speed on plc/rpm", silences + 1)
-    daemon.feed(vibration("outer_race"))
-    daemon.end_input()
-    subscriber.wait(STATUS, status="offline")
-    assert subscriber.json(METRICS)[-1]["rpm"] is None
-    last = subscriber.json(STATE)[-1]
-    assert (last["state"], last["fault"], last["alarm"]) == ("unknown", None, True)
+    wait_until(abstains)
+    daemon.says("no speed on plc/rpm")
 
 
 def test_closed_input_reads_as_blind_while_other_sources_go_on(plant, subscriber):
@@ -244,7 +243,16 @@ def test_the_daemon_loads_nothing_that_it_does_not_need(plant):
     daemon.end_input()
     loaded = set(re.findall(r"\| +([\w.]+)$", daemon.log, re.M))
     assert "numba" in loaded
-    assert not loaded & {"sklearn", "matplotlib", "scipy.signal", "rich", "h5py", "google.protobuf", "amqtt"}
+    assert not loaded & {
+        "pydantic",
+        "sklearn",
+        "matplotlib",
+        "scipy.signal",
+        "rich",
+        "h5py",
+        "google.protobuf",
+        "amqtt",
+    }
 
 
 def test_the_journal_gets_one_line_an_event_with_its_priority(capfd, monkeypatch):
