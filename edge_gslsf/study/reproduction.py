@@ -78,7 +78,7 @@ def load_study(data: Path, rate: float | None = None, channel: str | None = None
     if missing := cwru.missing(records):
         if any(record.path.parent == data for record in records):
             raise InputError(
-                f"{data} lacks {len(missing)} of the paper's CWRU records ({', '.join(missing)}); "
+                f"{data} lacks {len(missing)} of the paper's CWRU records, such as {missing[0]}; "
                 "add --download to fetch them, or list the ones you have in a manifest"
             )
         entries = labelled_entries(data, rate, channel)
