@@ -8,7 +8,7 @@ from edge_gslsf.training.recipes import Recipe
 from edge_gslsf_kernels.lbfgs import minimize
 from edge_gslsf_kernels.softmax import CrossEntropy
 
-MAX_ITER = 200
+MAX_ITER = 100
 MAX_SHARPENING = 4
 CURVATURE = 0.03  # a guess at the mean p(1 - p) near the optimum, which only sets the speed of convergence
 

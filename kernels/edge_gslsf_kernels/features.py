@@ -21,23 +21,30 @@ NO_SOFTMAX = np.empty((0, 0, 0))
 
 
 @helper
-def _standardise(window: Array, out: Array) -> float:
-    """Write `window` to `out` at zero mean and unit deviation, and return the deviation that it had."""
-    mean = variance = 0.0
+def _centre(window: Array, out: Array) -> bool:
+    """Write `window` to `out` at zero mean; false if it is not finite."""
+    # Summing about the first sample keeps float32 exact enough under a large offset.
+    first, rest = window[0], np.float32(0)
     for i in range(len(window)):
-        mean += window[i]
-    mean /= len(window)
+        rest += window[i] - first
+    mean = first + rest / np.float32(len(window))
     for i in range(len(window)):
-        variance += (window[i] - mean) * (window[i] - mean)
-    deviation = np.sqrt(variance / len(window))
-    centre, scale = np.float32(mean), np.float32(1 / deviation if deviation > 1e-36 else 0)
-    for i in range(len(window)):
-        out[i] = (window[i] - centre) * scale
-    return deviation
+        out[i] = window[i] - mean
+    return abs(mean) < np.inf  # `isfinite` tests x - x, which reassociation folds to zero
 
 
 @helper
-def _pool_plain(signal: Array, offsets: Array, filters: Array, gain: float, out: Array) -> None:
+def _scale_to_unit_power(signal: Array) -> None:
+    energy = 0.0
+    for i in range(len(signal)):
+        energy += np.float64(signal[i]) * np.float64(signal[i])
+    scale = np.float32(np.sqrt(len(signal) / energy) if energy > 1e-60 else 0)
+    for i in range(len(signal)):
+        signal[i] *= scale
+
+
+@helper
+def _pool_plain(signal: Array, offsets: Array, filters: Array, out: Array) -> None:
     panels, n_in = filters.shape[:2]
     for panel in range(panels):
         magnitude = splat(0)
@@ -46,7 +53,7 @@ def _pool_plain(signal: Array, offsets: Array, filters: Array, gain: float, out:
             for r in range(TILE_ROWS):
                 if row + r < len(offsets):
                     magnitude = magnitude + absolute(z[r])
-        store(out, panel, magnitude * splat(gain / len(offsets)))
+        store(out, panel, magnitude * splat(1 / len(offsets)))
 
 
 @helper
@@ -80,22 +87,23 @@ def _pool_shape(signal: Array, offsets: Array, filters: Array, out: Array) -> No
 
 
 @kernel
-def forward(windows: Array, offsets: Array, filters: Array, layout: Any, weights: Array, out: Array) -> bool:
+def forward(
+    windows: Array, offsets: Array, filters: Array, statistics: int, n_out: int, weights: Array, out: Array
+) -> bool:
     """Fill each row of `out` from a row of `windows`; false if a window holds NaN or infinity."""
-    statistics, n_out = layout
     signal = np.empty(windows.shape[1], np.float32)
     pooled = np.empty((statistics, len(filters) * LANES), np.float32)
     scratch = np.empty(statistics * n_out + weights.shape[0] + weights.shape[1])
     for index in range(len(windows)):
-        deviation = _standardise(windows[index], signal)
-        if not np.isfinite(deviation):
+        if not _centre(windows[index], signal):
             return False
         features = scratch[: statistics * n_out] if len(weights) else out[index]
         if statistics == 1:
-            _pool_plain(signal, offsets, filters, deviation, pooled)
+            _pool_plain(signal, offsets, filters, pooled)
             for j in range(n_out):
                 features[j] = pooled[0, j]
         else:
+            _scale_to_unit_power(signal)
             _pool_shape(signal, offsets, filters, pooled)
             for statistic in range(statistics):
                 for j in range(n_out):
@@ -114,7 +122,7 @@ class FilterBank:
         if shape and len(offsets) % GROUP:
             raise ValueError(f"the shape map needs a multiple of {GROUP} segments")
         statistics, packed = SHAPE_STATISTICS if shape else 1, pack(filters.T)
-        self._bank = offsets.astype(np.intp), packed, (statistics, len(filters))
+        self._bank = offsets.astype(np.intp), packed, statistics, len(filters)
         self.length, self.n_features, self.cost = (
             length,
             statistics * len(filters),

@@ -7,7 +7,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, fabs, fmax, fmin, isfinite, sqrt
 
-Result = namedtuple("Result", "x loss iterations evaluations reason")
+Result = namedtuple("Result", "x loss iterations evaluations reason", module=__name__)
 
 cdef double SUFFICIENT_DECREASE = 1e-4
 cdef double CURVATURE = 0.9

@@ -21,8 +21,7 @@ BLOCK = 60
 def aligned_zeros(*shape: int) -> Array:
     """A float32 array in which no vector straddles a cache line."""
     buffer = np.zeros(prod(shape) + LANES, np.float32)
-    skip = -buffer.ctypes.data // buffer.itemsize % LANES
-    return buffer[skip : skip + prod(shape)].reshape(shape)
+    return np.ndarray(shape, np.float32, buffer, -buffer.ctypes.data % (LANES * buffer.itemsize))
 
 
 def pack(matrix: Array) -> Array:

@@ -12,8 +12,8 @@ from numba import config
 
 Part = TypeVar("Part")
 
-# Multiply-adds below which a share is not worth waking a thread for: about a fifth of a millisecond.
-MIN_SHARE = 16_000_000
+# Multiply-adds below which a share is not worth waking a thread for: about a third of a millisecond.
+MIN_SHARE = 32_000_000
 MAX_SHARES = 8
 
 _this_thread = threading.local()

@@ -1,0 +1,40 @@
+import os
+import platform
+import subprocess
+import sys
+
+import pytest
+
+CUT = """
+import numpy as np
+from edge_gslsf_kernels.sparse_filtering import _copy_segments, extract_segments
+assert extract_segments(np.arange(4, dtype="f")[None], np.array([[2]]), 2).tolist() == [[2, 3]]
+print("hit" if _copy_segments.stats.cache_hits else "compiled")
+"""
+
+
+def python(*arguments, **environment):
+    done = subprocess.run(
+        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def test_a_cache_with_one_wrong_byte_is_reported_and_heals(tmp_path):
+    assert python("-c", CUT, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "compiled\n"
+    (code,) = tmp_path.rglob("*.nbc")
+    content = bytearray(code.read_bytes())
+    content[len(content) // 2] ^= 1
+    code.write_bytes(content)
+    damaged = python("-c", CUT, NUMBA_CACHE_DIR=str(tmp_path))
+    assert damaged.stdout == "compiled\n" and "damaged" in damaged.stderr
+    assert python("-c", CUT, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "hit\n"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere the narrow tile is the native one")
+def test_the_narrow_tile_passes_the_same_tests(tmp_path):
+    host = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python("-c", "from edge_gslsf_kernels.vectors import *; print(TILE_ROWS)", **host).stdout == "5\n"
+    tests = __file__.replace("test_compiler", "test_mathematics")
+    assert "3 passed" in python("-m", "pytest", "-q", tests, "-k", "reference", **host).stdout
