@@ -1,39 +1,33 @@
 """The `edge-gslsf` command: its subcommands, and how their errors reach the user."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edge_gslsf import __version__
+from edge_gslsf.cli.check import check
+from edge_gslsf.cli.demo import demo
+from edge_gslsf.cli.devices import devices
+from edge_gslsf.cli.diagnose import diagnose
+from edge_gslsf.cli.evaluate import evaluate
+from edge_gslsf.cli.inspect import inspect
 from edge_gslsf.cli.output import complain
+from edge_gslsf.cli.record import record
+from edge_gslsf.cli.reproduce import reproduce
 from edge_gslsf.cli.run import run
+from edge_gslsf.cli.train import TrainCommand, train
 from edge_gslsf.errors import InputError
 
-COMMANDS = (
-    "demo",
-    "devices",
-    "record",
-    "inspect",
-    "train",
-    "evaluate",
-    "diagnose",
-    "check",
-    "run",
-    "reproduce",
-)
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for name in COMMANDS:
-    if find_spec(f"edge_gslsf.cli.{name}"):
-        module = import_module(f"edge_gslsf.cli.{name}")
-        app.command(cls=getattr(module, "Command", None))(getattr(module, name))
+for command in demo, devices, record, inspect, train, evaluate, diagnose, check, run, reproduce:
+    app.command(cls=TrainCommand if command is train else None)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -47,6 +41,8 @@ def overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a label's letters, or the ² of m/s²
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: complain("warning", message)
         try:

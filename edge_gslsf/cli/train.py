@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from edge_gslsf.training.dataset import Dataset
 
 
-class Command(TyperCommand):
+class TrainCommand(TyperCommand):
     """Lets one `--healthy` or `--unlabeled` take all the paths that follow it, as a glob gives them."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

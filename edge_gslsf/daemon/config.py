@@ -8,10 +8,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
+from ftfy import guess_bytes
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from edge_gslsf.encoding import encoding_of
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
@@ -88,7 +88,7 @@ def _parse(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise InputError("this is over 1 MB, too large for a configuration; check the path")
     try:
-        text = content.decode(encoding_of(content))
+        text = guess_bytes(content)[0].removeprefix("\N{BYTE ORDER MARK}")
         return tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " "))
     except (ValueError, RecursionError) as error:
         raise InputError(

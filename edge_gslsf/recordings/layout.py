@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge_gslsf.encoding import encoding_of
+from ftfy import guess_bytes
+
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.rates import seconds_in
 from edge_gslsf.units import quantity
@@ -70,9 +71,10 @@ def read_start(path: Path, n_bytes: int = START_BYTES) -> tuple[list[str], str]:
     """A text file's first whole lines, and its encoding."""
     with path.open("rb") as file:
         start = file.read(n_bytes)
-    encoding = encoding_of(start)
-    lines = start.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1], encoding
+    text, encoding = guess_bytes(start)
+    lines = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    whole = lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1]
+    return whole, "utf-8-sig" if encoding == "utf-8" else encoding
 
 
 def split(line: str, delimiter: str | None) -> list[str]:
@@ -121,6 +123,10 @@ def find_layout(path: Path) -> Layout:
     if NUMBER not in kinds or "\0" in lines[0]:
         raise InputError(
             "the file holds no columns of numbers; give WAV, FLAC, MAT, NumPy, TDMS, LVM, UFF or CSV"
+        )
+    if all(re.search(r"\d -> ", line) for line in sample):
+        raise InputError(
+            "each row begins with a serial monitor's time of arrival; save it without time stamps"
         )
     numbers = [cell for row in cells for cell in row if kind_of(cell) == NUMBER]
     # `1,234` alone says nothing of the decimal mark.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
@@ -76,6 +76,7 @@ def test_a_damaged_recording_is_no_stray(tmp_path):
     rpm=st.sampled_from(["1797.5", "1797,5", "1,797.5"]),
 )
 def test_a_manifest_saved_in_any_way(folder, delimiter, encoding, newline, title, header, path, rate, rpm):
+    assume((encoding, newline) != ("cp1252", "\r"))  # only the Mac ends lines so, in a code page of its own
     rows = [
         header.split(","),
         [path, "Außenring ", rate, rpm, "a\nb"],

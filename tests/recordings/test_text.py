@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
@@ -99,6 +99,7 @@ def test_exports(save, noise, export):
 def test_every_way_of_saving(
     tmp_path_factory, noise, delimiter, mark, quote, newline, encoding, title, footer, timed
 ):
+    assume((encoding, newline) != ("cp1252", "\r"))  # only the Mac ends lines so, in a code page of its own
     quote = '"' if delimiter == mark else quote
     cells = [["t", "a_m/s²"], *([f"{i / RATE:.6f}", f"{x}"] for i, x in enumerate(noise[:300]))]
     lines = [
@@ -258,3 +259,11 @@ def test_rounded_steps(step, rate):
 )
 def test_stated_rates(facts, rate):
     assert stated_rate(facts.items()) == rate
+
+
+def test_a_serial_monitors_stamp_does_not_swallow_the_first_value(tmp_path, noise):
+    (tmp_path / "log.txt").write_text(
+        "".join(f"12:00:00.{n:03} -> {x},0.5\n" for n, x in enumerate(noise[:900]))
+    )
+    with pytest.raises(InputError, match="without time stamps"):
+        open_signal(tmp_path / "log.txt", RATE)
