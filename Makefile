@@ -1,6 +1,5 @@
 PYTHON ?= python3
 VENV ?= .venv
-DATA ?= $(or $(EDGE_GSLSF_DATA),../shared/data)
 
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -25,7 +24,7 @@ test-arm: $(VENV)/.test
 	tests/arm/run.sh $(BIN)/python
 
 bench: debian-packages $(VENV)/.bench
-	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.speed
 
 debian-packages:
 	@[ "$$(dpkg-query -W -f='$${db:Status-Status}\n' $(DEBIAN) 2>&1 | sort -u)" = installed ] || { \

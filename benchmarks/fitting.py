@@ -1,8 +1,9 @@
 """`fit` beside NumPy with SciPy and beside WDCNN, and how it grows with data and with cores.
 
-python -m benchmarks.fitting
+python -m benchmarks.fitting [--numpy-only]
 """
 
+import sys
 from functools import partial
 
 import numpy as np
@@ -93,6 +94,8 @@ def main():
     losses = np.mean([(fit("paper", X, y, seed), numpy_fit(X, y, seed)) for seed in range(SEEDS)], axis=0)
     peer = f"NumPy with SciPy; our final loss is {100 * (losses[0] / losses[1] - 1):+.2f}% from its"
     print_row("paper", f"{ours:.3f}", peer, f"{theirs:.3f}", f"{theirs / ours:.1f}×")
+    if "--numpy-only" in sys.argv:
+        return
     ours, theirs = best_times(partial(fit, "field", X, y), partial(WDCNN().fit, X, y))
     print_row("field", f"{ours:.3f}", "WDCNN", f"{theirs:.3f}", f"{theirs / ours:.1f}×")
 

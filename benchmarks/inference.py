@@ -1,8 +1,9 @@
 """`predict_proba` beside the same mathematics in NumPy and ONNX Runtime, and beside MiniRocket.
 
-python -m benchmarks.inference [--no-onnx]
+python -m benchmarks.inference [--numpy-only]
 
-Each peer runs at whichever batch size suits it best, and must give our probabilities.
+Each peer must give our probabilities. Plain NumPy takes 300 windows at a time;
+the others take as many as suits them best.
 """
 
 import sys
@@ -27,7 +28,7 @@ CASES = [  # recipe, window, n_in, n_out, batches
     ("field", 1000, 37, 51, (1, 300)),
     ("field", 12_000, 101, 203, (1, 300)),
 ]
-CHUNKS = 2, 8, 32
+CHUNKS = 2, 8, 32, 300  # windows that a peer takes at a time
 
 
 class NumPy:
@@ -130,31 +131,35 @@ def in_chunks(predict, X, size):
     return np.concatenate([predict(X[first : first + size]) for first in range(0, len(X), size)])
 
 
-def main():
-    print_header("`predict_proba`", "Windows", "Ours, µs a window", "NumPy", "ONNX Runtime", "Ratio")
+def compare_with_the_same_mathematics(with_onnx):
+    peers = "NumPy", "NumPy in chunks", *["ONNX Runtime"] * with_onnx
+    print_header("Recipe, `n_in` × `n_out`, window", "Windows", "Ours, µs a window", *peers)
     for recipe, length, n_in, n_out, batches in CASES:
         estimator = GSLSF(recipe=recipe, n_in=n_in, n_out=n_out, random_state=0).fit(*bearings(50, length))
         plain = NumPy(estimator.model_)
-        peers = [plain] if "--no-onnx" in sys.argv else [plain, onnx_runtime(plain)]
         for batch in batches:
             X = bearings(batch, length, seed=100)[0]
             ways = [
-                partial(peer, X) if size >= batch else partial(in_chunks, peer, X, size)
-                for peer in peers
-                for size in (*CHUNKS, 300)
+                partial(in_chunks, peer, X, size) if size < batch else partial(peer, X)
+                for peer in ([plain, onnx_runtime(plain)] if with_onnx else [plain])
+                for size in CHUNKS
             ]
             for way in ways:
                 np.testing.assert_allclose(way(), estimator.predict_proba(X), atol=0.01)
-            ours, *theirs = best_times(partial(estimator.predict_proba, X), *ways) * 1e6 / batch
-            theirs = np.reshape(theirs, (len(peers), -1)).min(axis=1)
-            name = f"{recipe}, {n_in} × {n_out}, {length} samples"
-            print_row(name, batch, ours, *[*theirs, ""][:2], f"{theirs.min() / ours:.1f}×")
+            ours, *theirs = best_times(partial(estimator.predict_proba, X), *ways)
+            by_peer = np.reshape(theirs, (-1, len(CHUNKS)))
+            ratios = (f"{time / ours:.1f}×" for time in (by_peer[0, -1], *by_peer.min(axis=1)))
+            print_row(f"{recipe}, {n_in} × {n_out}, {length}", batch, 1e6 * ours / batch, *ratios)
 
+
+def compare_with_minirocket():
     training, X = bearings(100, 1200), bearings(300, 1200, seed=100)[0]
     sides = GSLSF(random_state=0).fit(*training), minirocket().fit(*training)
     ours, theirs = best_times(*(partial(side.predict_proba, X) for side in sides)) * 1e6 / len(X)
-    print_row(f"field, against MiniRocket's {theirs:.0f} µs", len(X), ours, "", "", f"{theirs / ours:.0f}×")
+    print(f"\nThe field recipe is {theirs / ours:.0f}× as fast as MiniRocket, at {theirs:.0f} µs a window.")
 
 
 if __name__ == "__main__":
-    main()
+    compare_with_the_same_mathematics(with_onnx="--numpy-only" not in sys.argv)
+    if "--numpy-only" not in sys.argv:
+        compare_with_minirocket()

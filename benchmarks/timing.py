@@ -22,14 +22,14 @@ def bearings(count, length, seed=0):
 
 def best_times(*sides, seconds=0.5):
     """The least time of one call of each side. They take turns, so that a busy spell falls on all alike."""
-    repeats = [max(int(0.005 / min(_time(side, 1), _time(side, 1))), 1) for side in sides]
+    repeats = [max(int(0.005 / min(one_time(side), one_time(side))), 1) for side in sides]
     rounds, deadline = [], time.perf_counter() + seconds
     while len(rounds) < 3 or time.perf_counter() < deadline:
-        rounds.append([_time(side, count) for side, count in zip(sides, repeats, strict=True)])
+        rounds.append([one_time(side, count) for side, count in zip(sides, repeats, strict=True)])
     return np.min(rounds, axis=0)
 
 
-def _time(call, count):
+def one_time(call, count=1):
     start = time.perf_counter()
     for _ in range(count):
         call()
