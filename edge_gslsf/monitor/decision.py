@@ -48,15 +48,14 @@ def decide(opinion: Opinion | None, evidence: Evidence, hum: int | None) -> Verd
 
 
 def _labelled(opinion: Opinion, more: str = "") -> Verdict:
-    confidence = opinion.probabilities[opinion.label]
-    match = f"class '{opinion.label}' ({confidence:.0%})"
+    match = f"class '{opinion.label}'"
     if opinion.healthy and len(opinion.probabilities) == 1:
         match = "healthy baseline"
     return Verdict(
         state="normal" if opinion.healthy else "fault",
         reason=f"The vibration matches the {match}{more}.",
         label=opinion.label,
-        confidence=confidence,
+        confidence=opinion.probabilities[opinion.label],
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import cycle, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy.signal import welch
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.bearings import Site
+from edge_gslsf.labels import is_healthy
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER
 from edge_gslsf.monitor.evidence import HARMONICS, SLIP
 from edge_gslsf.monitor.verdict import Metrics, Verdict
@@ -162,7 +163,9 @@ def _states(axes: Axes, edges: list[Any], verdicts: Sequence[Verdict]) -> None:
 
 def _probabilities(axes: Axes, edges: list[Any], verdicts: Sequence[Verdict], classes: list[str]) -> None:
     shares = np.array([[verdict.probabilities.get(name, 0) for verdict in verdicts] for name in classes])
-    layers = axes.stackplot(edges, np.column_stack([shares, shares[:, -1]]), step="post", alpha=0.85)
+    others = cycle(colour for colour in COLOURS if colour != STATE_COLOURS["normal"])
+    colours = [STATE_COLOURS["normal"] if is_healthy(name) else next(others) for name in classes]
+    layers = axes.stackplot(edges, np.column_stack([shares, shares[:, -1]]), colors=colours, step="post")
     likeliest = sorted(index for index in np.argsort(-shares.max(axis=1))[:10] if shares[index].max() > 0.02)
     if likeliest:
         names = [classes[index][:24] for index in likeliest]
