@@ -13,8 +13,9 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.training.sampling import balanced_rows, standardised
 
 NOISY_SHARE = 0.35
-NOISY_SNR, CLEAN_SNR = (-6, 12), (12, 80)  # dB
+NOISY_SNR, CLEAN_SNR = (-6, 12), (12, 100)  # dB
 NOISY_STRENGTH = 0.15  # of every other change: noise leaves too little signal to bear them in full
+SEAM = 32  # samples faded at each end of a window
 MIXED_SHARE = 0.4
 RETIMED_SHARE, MAX_LOG_TEMPO, GRAIN = 0.5, 0.5, 64
 RIPPLE_DB, RIPPLE_KNOTS, RIPPLE_CORNER = 5, 60, 0.3  # the corner is a share of the band
@@ -82,7 +83,10 @@ def _stretches(windows: Array, starts: Array, length: int) -> Array:
 
 def _rolled(windows: Array, rng: np.random.Generator) -> Array:
     count, length = windows.shape
-    return _stretches(standardised(windows), rng.integers(length, size=(count, 1)), length)[:, 0]
+    # Where the ends meet, a jump would click in bands that the real signal leaves empty.
+    inwards = np.minimum(np.arange(length), np.arange(length)[::-1]) + 0.5
+    fade = np.sin(np.pi / 2 * np.minimum(inwards / SEAM, 1), dtype=np.float32) ** 2
+    return _stretches(standardised(windows) * fade, rng.integers(length, size=(count, 1)), length)[:, 0]
 
 
 def _retimed(windows: Array, rng: np.random.Generator) -> Array:

@@ -26,7 +26,7 @@ class Training:
     def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
         self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng
         self.stages: dict[str, Result] = {}
-        self._whitened = first_filters(recipe, rng)
+        self.whitened = first_filters(recipe, rng)
         # One offset in each equal stretch of the window, so that no impact falls between segments.
         places = (np.arange(recipe.n_segments) + rng.random(recipe.n_segments)) / recipe.n_segments
         self.offsets = (places * (windows.shape[1] - recipe.n_in + 1)).astype(np.int64)
@@ -62,11 +62,11 @@ class Training:
         return fit_softmax(features, copies.labels, self.recipe, copies.noisy.astype(int)) * scale
 
     def _learn(self, stage: str, windows: Array, n_segments: int) -> None:
-        self.stages[stage], whitening = learn_filters(
-            windows, n_segments, self._whitened, self.recipe, self.rng
+        self.stages[stage], self.whitening = learn_filters(
+            windows, n_segments, self.whitened, self.recipe, self.rng
         )
-        self._whitened = self.stages[stage].x
-        self.filters = (self._whitened @ whitening).astype(np.float32)
+        self.whitened = self.stages[stage].x
+        self.filters = (self.whitened @ self.whitening).astype(np.float32)
         self._bank = FilterBank(self.filters, self.offsets, windows.shape[1], self.recipe.shape_features)
 
     def _features_of(self, copies: Augmenter) -> Array:

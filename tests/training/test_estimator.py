@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from edge_gslsf import GSLSF
 from edge_gslsf.simulator import simulate
+from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.pretext import TRANSFORMS, pseudo_labelled
 
 RATE, LENGTH = 12_000, 600
@@ -114,3 +115,10 @@ def test_bad_input_is_named(options, change, message):
 def test_an_untrained_estimator_says_so():
     with pytest.raises(NotFittedError):
         GSLSF().predict(np.ones((1, LENGTH)))
+
+
+def test_copies_leave_an_empty_band_empty():
+    tone = np.sin(np.arange(LENGTH, dtype=np.float32) / 7)[None]
+    copies = Augmenter(tone, np.zeros(1), 300, np.random.default_rng(0)).make()
+    spectra = np.abs(np.fft.rfft(copies)) ** 2
+    assert np.quantile(spectra[:, LENGTH // 4 :].sum(axis=1) / spectra.sum(axis=1), 0.05) < 1e-8
