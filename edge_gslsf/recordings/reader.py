@@ -128,11 +128,14 @@ class Recording:
     def _find(self, wanted: str) -> list[Channel]:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.channels):
             return [self.channels[int(wanted) - 1]]
-        # A name may be given as the file heads it, with its unit, or without its struct or group.
-        loosely = rf"(.*[./])?{re.escape(re.sub(r'(?<=.) *[([].*[])]$', '', wanted))}"
-        return [channel for channel in self.channels if channel.name == wanted] or [
-            channel for channel in self.channels if re.fullmatch(loosely, channel.name, re.I)
-        ]
+        # A name may be given as the file heads it, with its unit, or without its struct or group. Failing
+        # that, whole words of it will do, as `DE` for both `X097_DE_time` and `X105_DE_time`.
+        bare = re.escape(re.sub(r"(?<=.) *[([].*[])]$", "", wanted))
+        patterns = [re.escape(wanted), rf"(?i)(.*[./])?{bare}"]
+        if re.search(r"[^\W\d_]", wanted):
+            patterns.append(rf"(?i)(.*[_ ./])?{bare}([_ ].*)?")
+        found = ([c for c in self.channels if re.fullmatch(pattern, c.name)] for pattern in patterns)
+        return next(filter(None, found), [])
 
     def _contents(self) -> str:
         listed = [

@@ -267,3 +267,11 @@ def test_a_serial_monitors_stamp_does_not_swallow_the_first_value(tmp_path, nois
     )
     with pytest.raises(InputError, match="without time stamps"):
         open_signal(tmp_path / "log.txt", RATE)
+
+
+def test_whole_words_of_a_name_choose_a_channel_if_they_fit_one(save, noise):
+    path = save("X1_DE_time,X1_NDE_time,N-FE,probe_9\n", rows("{x},{x},{x},{x}", noise))
+    assert {open_signal(path, RATE, name).name for name in ("DE", "de_time")} == {"X1_DE_time"}
+    for name, message in [("time", "several"), ("E", "no channel"), ("FE", "no channel"), (9, "no channel")]:
+        with pytest.raises(InputError, match=message):
+            open_signal(path, RATE, name)
