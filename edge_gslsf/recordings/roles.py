@@ -15,8 +15,9 @@ TIME, COUNTER, CLOCK, TACHOMETER = "time", "counter", "clock field", "tachometer
 _TIME = re.compile(r"\b(t|time\w*|date\w*|elapsed|zeit\w*|temps|tiempo|tempo|x value|x axis)\b|时间")
 _FREQUENCY = re.compile(r"\b(freq\w*|fréq\w*|k?hz|cpm|orders?)\b|^f$")
 _VIBRATION = re.compile(r"\b(vib|acc)")
+_POSITION = re.compile(r"\b((high|low) speed|encoder (side|end))\b")  # where a sensor sits
 _BY_NAME = {
-    TACHOMETER: re.compile(r"\b(tach\w*|rpm|speed|key ?phas[oe]r|encoder|drehzahl)\b"),
+    TACHOMETER: re.compile(r"\b(tach\w*|rpm|speed|key ?phas[oe]r|encoder|drehzahl|(rev|tr?|u|r) min)\b"),
     "process value": re.compile(r"\b(temp|temperat\w+|torque|humidity)\b|^(load|label|class|status)$"),
 }
 
@@ -51,12 +52,13 @@ def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
     steps = np.diff(head)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # A name is not enough: `X097_DE_time` is vibration.
-    names_time = _TIME.search(label) or seconds_in(label)
+    names_time = _TIME.search(label) or (seconds_in(label) and not _BY_NAME[TACHOMETER].search(label))
     if names_time and not falls and (rises or len(head) < 2):
         return TIME
     if _VIBRATION.search(label) or (label == "speed" and quantity(channel.unit) == "velocity"):
         return None
-    role = next((role for role, pattern in _BY_NAME.items() if pattern.search(label)), None)
+    measure = _POSITION.sub("", label)
+    role = next((role for role, pattern in _BY_NAME.items() if pattern.search(measure)), None)
     if role and not (alone and len(label.split()) > 2):  # above a single column may stand a title
         return role
     if rises > 20 * falls and rises > 6:

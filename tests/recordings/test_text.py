@@ -54,6 +54,8 @@ EXPORTS = {
     "phyphox": ('"Time (s)","Acceleration x (m/s^2)"\n', "{t:.9E},{x:.9E}", RATE, "m/s²"),
     "wrapping counter": ("Sample rate: 12.8 kHz\nUnit: g\npacket,a\n", "{wrap},{x}", RATE, "g"),
     "process values": ("t,RPM,Temp (°C),vib,state\n", "{t},1797,40.5,{x},ok", RATE, None),
+    "a run-up": ("Zeit [s];Drehzahl [1/min];a\n", "{t};{packet};{x}", RATE, None),
+    "speed by its unit": ("t;Vitesse (tr/min);a\n", "{t};{x};{x}", RATE, None),
     "a setting above": ("Speed: 1797\n", "{x}", None, None),
     "a title above": ("Pump 3 at full speed\n", "{x}", None, None),
     "named by condition": ("t,normal_1797rpm\n", "{t},{x}", RATE, None),
@@ -275,3 +277,11 @@ def test_whole_words_of_a_name_choose_a_channel_if_they_fit_one(save, noise):
     for name, message in [("time", "several"), ("E", "no channel"), ("FE", "no channel"), (9, "no channel")]:
         with pytest.raises(InputError, match=message):
             open_signal(path, RATE, name)
+
+
+@pytest.mark.parametrize("name", ["high_speed_shaft", "Low speed bearing", "encoder side"])
+def test_a_sensor_named_by_its_place_is_no_tachometer(save, noise, name):
+    path = save(f"t,{name},generator,high speed shaft rpm\n", rows("{t},{x},{x},{x}", noise))
+    with pytest.raises(InputError, match=r"several.*4 .*tachometer"):
+        open_signal(path)
+    assert open_signal(path, channel=2).name == name
