@@ -17,6 +17,8 @@ from edge_gslsf.units import quantity
 NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"
 START_BYTES = 1 << 16
 
+# Full-width forms, as East Asian keyboards type them.
+_NARROW = {0xFEE0 + code: code for code in b"0123456789+-."}
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
 # With thousands marked, by whether the decimal mark is a comma.
 _GROUPED = {
@@ -92,6 +94,7 @@ def split(line: str, delimiter: str | None) -> list[str]:
 def kind_of(cell: str) -> str:
     if not cell:
         return EMPTY
+    cell = cell if cell.isascii() else cell.translate(_NARROW)
     if _NUMBER.fullmatch(cell) or any(number.fullmatch(cell) for number in _GROUPED.values()):
         return NUMBER
     return STAMP if _STAMP.search(cell) else TEXT
@@ -100,7 +103,7 @@ def kind_of(cell: str) -> str:
 def to_number(cell: str, decimal_comma: bool = True) -> float:
     if _GROUPED[decimal_comma].fullmatch(cell):
         cell = re.sub(r"[.\s'\u2019]" if decimal_comma else r"[,\s'\u2019]", "", cell)
-    return float(cell.replace(",", ".").replace("−", "-"))
+    return float(cell.replace(",", ".").replace("−", "-").translate(_NARROW))
 
 
 def to_seconds(cell: str) -> float:

@@ -17,7 +17,8 @@ _MOST_DOUBT = 0.025  # the share by which rounding may leave a rate in doubt
 _HERTZ = {"k": 1e3, "khz": 1e3, "mhz": 1e6, "ks": 1e3, "ksa": 1e3, "ksps": 1e3, "msa": 1e6, "msps": 1e6}
 _RATE = re.compile(
     r"\b(samp(le|ling)? ?(rate|freq(uency)?)|(data|scan|acquisition) ?rate|samples per second|sampled at"
-    r"|f ?s|sr|srate|sfreq|f ?samp(le)?|odr|abtast(rate|frequenz))\b"
+    r"|f ?s|sr|srate|sfreq|f ?samp(le)?|odr|abtast(rate|frequenz)"
+    r"|(fr[ée]quence|taux) d [ée]chantillonnage|frecuencia de muestreo)\b|采样频?率"
 )
 _STEP = re.compile(
     r"\b(sampl(e|ing) ?(interval|period)|time ?(step|interval|increment)|delta ?[tx]"

@@ -251,6 +251,9 @@ def test_rounded_steps(step, rate):
     [
         ({"Abtastrate": "25,6 kHz"}, 25_600),
         ({"Sampling frequency (kHz)": "25.600"}, 25_600),
+        ({"Fréquence d'échantillonnage": "25 600 Hz"}, 25_600),
+        ({"Frecuencia de muestreo": "25,6 kHz"}, 25_600),
+        ({"采样频率": "25600"}, 25_600),
         ({"SampleRate": "25,600"}, 25_600),
         ({"Sample interval": "0.5 ms"}, 2000),
         ({"rate": 25, "sr": 97_656}, 97_656),
@@ -285,3 +288,10 @@ def test_a_sensor_named_by_its_place_is_no_tachometer(save, noise, name):
     with pytest.raises(InputError, match=r"several.*4 .*tachometer"):
         open_signal(path)
     assert open_signal(path, channel=2).name == name
+
+
+@pytest.mark.parametrize("row", ["{x}", "{t},{x}"])
+def test_a_first_row_in_full_width_digits_is_no_header(save, noise, row):
+    lines = rows(row, noise)
+    lines[0] = "".join(chr(ord(mark) + 0xFEE0) if mark != "," else mark for mark in lines[0])
+    np.testing.assert_allclose(open_signal(save("", lines), RATE).read(), noise, atol=1e-7)
