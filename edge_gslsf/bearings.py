@@ -1,6 +1,7 @@
 """Bearing geometry, and the rates at which a defect on each part is struck."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,11 +41,13 @@ CATALOGUE = {
     "UER204": Bearing(8, 7.92, 34.55),
     "ZA-2115": Bearing(16, 0.331, 2.815, 15.17),
 }
+# Seals, shields and clearance leave the geometry as it is.
+_SEALS = re.compile(r"([-/ ]*(2?RS[1HLR]?|2?RZ|2Z|ZZ?|DDU|LL[BU]|JEM|C[2-5MN]))+$")
 
 
 def parse_bearing(text: str) -> Bearing:
     """Read a catalogue name, or `elements,element diameter,pitch diameter[,contact angle]`."""
-    if bearing := CATALOGUE.get(text.strip().upper()):
+    if bearing := CATALOGUE.get(_SEALS.sub("", text.strip().upper())):
         return bearing
     form = "elements,element diameter,pitch diameter[,contact angle]"
     try:
