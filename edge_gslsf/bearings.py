@@ -59,7 +59,9 @@ def parse_bearing(text: str) -> Bearing:
         ) from None
     if not (
         3 <= bearing.elements <= MAX_ELEMENTS
-        and 0 < bearing.element_diameter < bearing.pitch_diameter < MAX_ELEMENTS * bearing.element_diameter
+        and 0 < bearing.element_diameter < bearing.pitch_diameter
+        # Elements that fill under a twelfth of their circle mean inches beside millimetres.
+        and math.pi * bearing.pitch_diameter < 12 * bearing.elements * bearing.element_diameter
         and 0 <= bearing.contact_angle <= 90
     ):
         raise InputError(

@@ -32,3 +32,8 @@ def test_seals_and_clearance_do_not_change_a_bearing_but_another_size_does():
 def test_an_impossible_bearing_is_refused_with_the_form_to_give(text):
     with pytest.raises(InputError, match="element diameter,pitch diameter"):
         parse_bearing(text)
+
+
+def test_inches_beside_millimetres_are_refused():
+    with pytest.raises(InputError, match="in one unit"):
+        parse_bearing("9,0.3126,39.04")
