@@ -86,6 +86,9 @@ def _read_row(cells: Sequence[str], columns: Sequence[str | None], folder: Path,
     if "path" not in row:
         raise InputError(f"{line} has no path; fill it in, or delete the row")
     row["path"] = _locate(row["path"], folder)
+    for column in row.keys() & {"channel", "bearing"}:
+        # pandas writes 1 as 1.0 in a column with an empty cell.
+        row[column] = re.sub(r"^(\d+)[.,]0+$", r"\1", row[column])
     for column, (lowest, highest) in _USUAL_RANGE.items():
         if row.get(column, "").casefold() in ("-", "n/a", "na"):
             del row[column]

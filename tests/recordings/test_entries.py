@@ -122,3 +122,9 @@ def test_any_manifest_gives_entries_or_one_line(tmp_path_factory, parts):
         assert all(entry.label for entry in labelled_entries(manifest))
     except InputError as error:
         assert str(error).startswith(f"{manifest}: ") and "damaged" not in str(error)
+
+
+def test_whole_numbers_may_be_written_as_decimals(tmp_path):
+    (tmp_path / "m.csv").write_text('path,channel,bearing\na.wav,2.0,6205.0\nb.wav,data.0,"9,8.0,39.0"\n')
+    found = [(entry.channel, entry.bearing) for entry in find_entries([tmp_path / "m.csv"])]
+    assert found == [("2", "6205"), ("data.0", "9,8.0,39.0")]
