@@ -11,6 +11,8 @@ import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.quality import mains_hum, sensor_problem
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.recordings.reader import Signal, naming
 from edge_gslsf.resampling import check_rate, resample
@@ -116,6 +118,8 @@ def load_dataset(
         signal = kept.pop(index) if index in kept else entries[index].open()
         runs = [_cut(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
         windows = _usable(np.concatenate(runs), signal)
+        if len(windows) == quotas[index]:  # otherwise its dropout has been named
+            _warn_if_blind(signal)
         X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit, signal.full_scale)
         recording += [index] * len(windows)
         filled += len(windows)
@@ -190,3 +194,20 @@ def _usable(windows: Samples, signal: Signal) -> Samples:
     if not live.all():
         warnings.warn(f"{signal.path}: {np.sum(~live)} flat windows are left out", stacklevel=1)
     return windows[live]
+
+
+def _warn_if_blind(signal: Signal) -> None:
+    """Judge the middle second as the monitor would. Only the user can tell hum from a synchronous machine."""
+    length = round(min(signal.sample_rate, SAMPLES_PER_LABEL))
+    start = max((signal.n_samples - length) // 2, 0)
+    frame = Frame(signal.read(start, start + length), signal.sample_rate)
+    if problem := sensor_problem(frame, signal.full_scale):
+        warnings.warn(
+            f"{signal.path}: {problem} Check the sensor and its gain, and record again.", stacklevel=1
+        )
+    elif mains := mains_hum(frame):
+        warnings.warn(
+            f"{signal.path} is nearly all {mains} Hz and its harmonics; if that is mains hum, leave it out, "
+            "or a cut cable will read as this label",
+            stacklevel=1,
+        )

@@ -104,6 +104,18 @@ def test_a_dropout_is_not_learnt(entry):
 
 
 @pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        (hiss(24_000).clip(-0.1, 0.1), "clipping"),
+        (np.sin(2 * np.pi * 50 * np.arange(24_000) / 12_000) + hiss(24_000) / 10, "50 Hz.*mains hum"),
+    ],
+)
+def test_a_blind_sensor_is_not_learnt_without_a_word(entry, samples, message):
+    with pytest.warns(UserWarning, match=rf"0\.npz.*{message}"):
+        load_dataset([entry("normal", samples)])
+
+
+@pytest.mark.parametrize(
     ("label", "samples", "rate", "message"),
     [
         ("Normal", hiss(12_000, 1), 12_000, None),
