@@ -67,19 +67,25 @@ def train(
             help="The model's sample rate. Default: the lowest among the recordings, up to 25,600.",
         ),
     ] = None,
-    window: Annotated[float, typer.Option(metavar="SECONDS", min=0.001, max=2, help="Window length.")] = 0.1,
+    window: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", min=0.001, max=2, help="Window length. Default: 0.1, or more at a low rate."
+        ),
+    ] = None,
     recipe: Annotated[Literal["field", "paper"], typer.Option(help="Settings of the method.")] = "field",
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="One seed gives one model.")] = 0,
     report: Annotated[Path | None, typer.Option(metavar="HTML", help="Also write a report.")] = None,
 ) -> None:
     """Learn a model from labelled recordings, or a baseline from healthy ones."""
     from edge_gslsf.recordings.entries import find_entries
-    from edge_gslsf.training.dataset import load_dataset
+    from edge_gslsf.training.dataset import WINDOW_SECONDS, load_dataset
     from edge_gslsf.training.recipes import RECIPES
     from edge_gslsf.training.shortcuts import warn_of_shortcuts
 
     _check_output(output)
-    if not math.isfinite(window * (model_rate or 1)):
+    seconds, shortest = window or WINDOW_SECONDS, 2 * RECIPES[recipe].n_in
+    if not math.isfinite(seconds * (model_rate or 1)):
         raise InputError("--window and --model-rate must be numbers; give, say, --window 0.1")
     if report:
         from edge_gslsf.reports.page import check_destination
@@ -90,8 +96,14 @@ def train(
     extra = [replace(entry, label=None) for entry in find_entries(unlabeled or [], rate, channel)]
 
     with progress() as bars:
-        dataset = load_dataset(entries, model_rate, seconds=window, progress=_bar(bars, "Reading"))
-        if dataset.X.shape[1] < (shortest := 2 * RECIPES[recipe].n_in):
+        dataset = load_dataset(
+            entries,
+            model_rate,
+            seconds=seconds,
+            shortest=1 if window else shortest,
+            progress=_bar(bars, "Reading"),
+        )
+        if dataset.X.shape[1] < shortest:
             needed = math.ceil(1000 * shortest / dataset.sample_rate) / 1000
             raise InputError(f"a window needs {shortest} samples or more; give --window {needed:g} at least")
         warn_of_shortcuts(dataset)

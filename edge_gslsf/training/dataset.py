@@ -87,9 +87,10 @@ def load_dataset(
     unit: str | None = None,
     *,
     seconds: float = WINDOW_SECONDS,
+    shortest: int = 1,
     progress: Callable[[float], object] = lambda fraction: None,
 ) -> Dataset:
-    """Windows of `window` samples, or else of `seconds`, at one rate and in one unit.
+    """Windows of `window` samples, or else of `seconds` but no fewer than `shortest`, in one rate and unit.
 
     The defaults are the lowest rate among the recordings, up to 25.6 kHz, and the first unit that one states.
     A label with more than SAMPLES_PER_LABEL gives runs of windows, spread evenly over its recordings and
@@ -107,7 +108,7 @@ def load_dataset(
         progress((index + 1) / len(entries) / 2)
 
     rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(source.sample_rate for source in sources))
-    window = window or max(round(seconds * rate), 1)
+    window = window or max(round(seconds * rate), shortest)
     uncalibrated = FULL_SCALE if full_scales == {1} else None
     unit = unit or next((source.unit for source in sources if source.unit), uncalibrated)
     available = [_count_windows(source, rate, window, unit) for source in sources]

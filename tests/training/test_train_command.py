@@ -83,3 +83,8 @@ def test_bad_input_stops_training_with_one_line(cli, plant, monkeypatch, argumen
     status, _, err = cli("train", *arguments.split())
     (line,) = [line for line in err.splitlines() if not line.startswith("warning")]
     assert status == 2 and message in line and not (plant.parent / "m.npz").exists()
+
+
+def test_the_default_window_grows_at_a_low_rate(cli, plant, tmp_path):
+    assert cli("train", "--healthy", plant / "normal", "--model-rate", 1000, "-o", tmp_path / "a").status == 0
+    assert load(tmp_path / "a").window == 128
