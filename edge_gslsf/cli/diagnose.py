@@ -1,6 +1,7 @@
 """`edge-gslsf diagnose`: verdicts on recordings."""
 
 import json
+import re
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,7 @@ from edge_gslsf.monitor.settings import DEFAULT_MACHINE, Machine, MonitorSetting
 if TYPE_CHECKING:
     from edge_gslsf.diagnosis import Diagnosis
 
-FEW = 5  # for more recordings than this, the table leaves out the reasons
+FEW = 5  # of more recordings than this, only the first with each finding has its reason printed
 
 
 def diagnose(
@@ -98,9 +99,13 @@ def _print_table(diagnoses: "list[Diagnosis]") -> None:
     from edge_gslsf.diagnosis import tabulate
 
     print_table(*tabulate(diagnoses))
-    if len(diagnoses) <= FEW:
-        print()
-        for diagnosis in diagnoses:
-            if diagnosis.verdict:
+    print()
+    told = set()
+    for diagnosis in diagnoses:
+        if verdict := diagnosis.verdict:
+            # A reason's words tell clipping from hum, and name any other state within the recording.
+            finding = verdict.label, re.sub(r"[\d.]+", "", verdict.reason)
+            if len(diagnoses) <= FEW or finding not in told:
                 name = f"{diagnosis.entry.path.name}: " if len(diagnoses) > 1 else ""
-                print(f"{name}{diagnosis.verdict.reason}")
+                print(f"{name}{verdict.reason}")
+            told.add(finding)

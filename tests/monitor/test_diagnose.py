@@ -64,6 +64,15 @@ def test_it_goes_on_past_bad_files_and_exits_with_2(cli, record, model, tmp_path
     assert table.status == 2 and re.search(r"2 broken.wav +unreadable\s+3 good.wav +normal", table.out)
 
 
+def test_among_many_files_each_kind_of_finding_is_explained_once(cli, record, tmp_path):
+    for number in range(6):
+        record(f"{number}.wav")
+    soundfile.write(tmp_path / "dead.wav", [0.0] * 24_000, 12_000)
+    reasons = cli("diagnose", tmp_path, *PHYSICS).out.partition("\n\n")[2].splitlines()
+    assert [reason.partition(":")[0] for reason in reasons] == ["0.wav", "dead.wav"]
+    assert "flat line" in reasons[1]
+
+
 def test_without_a_speed_nothing_is_guessed(cli, record):
     outcome = cli("diagnose", record("a.wav", "outer_race"), "--bearing", "6205", "--json")
     assert (outcome.status, lines(outcome, "state", "fault")) == (0, [("unknown", None)])
