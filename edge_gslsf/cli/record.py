@@ -49,6 +49,10 @@ def record(
         raise InputError(f"the label {label!r} cannot name a folder; use letters, digits, - and _")
     if device is not None and not (config or point or source):
         name, chosen = device, _sound_card(device=device, rate=rate, full_scale_g=full_scale_g)
+        if channel is None:
+            raise InputError(
+                "say which input has the sensor: --channel 1 is the left or only one, 2 the right"
+            )
         wanted: settings.Channel = channel
     elif config and device is None and rate is None and full_scale_g is None:
         name, chosen, wanted = _configured(config, point, source, channel)

@@ -106,7 +106,7 @@ def test_a_terminal_shows_the_level_and_an_interrupt_leaves_a_valid_file(argumen
     ("options", "words"),
     [
         ((), "either --device"),
-        (("--device", "x"), "no channel is chosen"),
+        (("--device", "x"), "--channel 1 is the left"),
         (("--device", "x", "--rate", 1), "--rate: expected"),
         (("--device", "x", "--seconds", "nan"), "--seconds"),
         (("--device", "x", "--seconds", 1e308), "--seconds"),
