@@ -26,7 +26,7 @@ _SIGNATURES = {
     "model": rb"PK\x03\x04.*edge-gslsf model",
     "npy": rb"\x93NUMPY|PK\x03\x04",
     "tdms": rb"TDSm",
-    "uff": rb"\s*    -1 *\r?\n +\d+(b.*| *)\r?\n",
+    "uff": rb"\s*    -1 *[\r\n]+ +\d+(b.*| *)[\r\n]",
 }
 
 

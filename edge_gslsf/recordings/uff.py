@@ -7,6 +7,7 @@ from typing import Any
 import pyuff
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.channel import Channel, check_size, spectrum, truncated
 from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, seconds_in
 
@@ -22,6 +23,8 @@ def read(path: Path) -> list[Channel]:
         if not raw.read().rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
             raise truncated("its last data set has no end mark")
     file = pyuff.UFF(str(path))
+    if not file.get_n_sets():
+        raise InputError("spaces follow the -1 around its data sets; delete them, or export the file again")
     functions = [index for index, kind in enumerate(file.get_set_types()) if kind == 58]
     headers = {index: file.read_sets(index, header_only=True) for index in functions}
     waveforms = {index: header for index, header in headers.items() if _is_waveform(header)}

@@ -294,3 +294,13 @@ def test_a_long_wav_takes_no_more_memory_than_a_short_one(tmp_path):
             tracemalloc.stop()
 
     assert peak(300) < 1.2 * peak(10)
+
+
+def test_uff_with_other_line_ends(tmp_path, noise):
+    write_uff(path := tmp_path / "a.uff", noise, binary=0)
+    lines = path.read_bytes().splitlines()
+    path.write_bytes(b"\r".join(lines) + b"\r")
+    np.testing.assert_allclose(open_signal(path).read(), noise, atol=1e-6)
+    path.write_bytes(b"".join(line.rstrip() + b"  \n" for line in lines))
+    with pytest.raises(InputError, match="spaces follow the -1"):
+        open_signal(path)
