@@ -28,6 +28,7 @@ _GROUPED = {
 _NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
 _STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
 _SETTING = re.compile(r"[:=] +\d|=\d|^[-+]?\d[\d.,]{2,}$")  # `Speed: 1797` or `1797` is no column's name
+_ROUGHLY = re.compile(r"\W*?(about|approx\w*\.?|ca?\.|circa|[~≈<>])\s*[-+−]?[\d.,]+\W*$", re.I)
 _COMMENT_MARK = re.compile(r"\s*(#+|%|//)\s*")
 _LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[:,]\s*)?", re.I)
 
@@ -194,7 +195,7 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
         odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
         # A first row with a spoilt cell is still a row, so that its flaw is named.
         spoilt = len(odd) == 1 < len(columns) and re.search(r"^[^:=]*\d[.,]\d{2}", odd[0])
-        if spoilt or all(map(_NO_VALUE.fullmatch, odd)):
+        if spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd)):
             # pandas numbers the columns that have no name.
             named = row if row[0] else row[1:]
             numbered = len(row) > 1 and named == [str(number) for number in range(len(named))]

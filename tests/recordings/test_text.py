@@ -140,6 +140,8 @@ def test_a_signal_in_one_line(save, noise):
         ("{t} {x}", 5000, "0.390625", "line 5,002 has an empty cell"),
         ("{x}", 5000, "", "line 5,002, column 1 is an empty cell"),
         ("{x}", 5000, "#DIV/0!", "holds '#DIV/0!'"),
+        ("{x}", 0, "about 0.25", "line 2, column 1 holds 'about'"),
+        ("{x}", 0, "~0.25", "line 2, column 1 holds '~0.25'"),
         ("{x}", 0, "#N/A", "holds '#N/A'"),
     ],
 )
