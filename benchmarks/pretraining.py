@@ -31,7 +31,7 @@ VARIANTS = (
 COLUMNS = "same", "other", "0 dB"
 
 
-def run_trial(recipe, windows, condition, k, seed):
+def run_trial(recipe, windows, condition, k, seed, variants=VARIANTS):
     """(variants, columns) balanced accuracies, from the same labelled windows."""
     rng = np.random.default_rng(seed)
     pool, tests = windows.split([rows[: len(rows) // 2] for rows in windows.groups()])
@@ -40,7 +40,8 @@ def run_trial(recipe, windows, condition, k, seed):
     same, other = tests[tests.conditions == condition], tests[tests.conditions != condition]
     columns = (same.X, same.y), (other.X, other.y), (with_noise(same.X, 0, rng), same.y)
     scores = []
-    for pretrain, unlabelled in (False, None), (True, None), (True, here.X), (True, pool.X):
+    ways = dict(zip(VARIANTS, [(False, None), (True, None), (True, here.X), (True, pool.X)], strict=True))
+    for pretrain, unlabelled in map(ways.get, variants):
         estimator = GSLSF(windows.sample_rate, recipe=recipe, pretrain=pretrain, random_state=seed)
         estimator.fit(labelled.X, labelled.y, X_unlabeled=unlabelled)
         scores.append([score(estimator, X, y)[0] for X, y in columns])
