@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -154,7 +155,8 @@ def _labelled(
     entries = labelled_entries(data, rate, channel) if data else []
     label = next((entry.label for entry in entries if is_healthy(entry.label)), "normal")
     # A manifest may list faults too, which must never join the baseline.
-    added = [e for e in find_entries(healthy, rate, channel) if e.label is None or is_healthy(e.label)]
+    found = find_entries([part for path in healthy for part in _healthy_part(path)], rate, channel)
+    added = [entry for entry in found if entry.label is None or is_healthy(entry.label)]
     if healthy and not added:
         raise InputError("--healthy lists only faults; label the healthy recordings 'normal'")
     entries += [replace(entry, label=label) for entry in added]
@@ -163,6 +165,21 @@ def _labelled(
             f"'{entries[0].label}' is the only label; add another, or use --healthy if the machine is healthy"
         )
     return entries
+
+
+def _healthy_part(path: Path) -> list[Path]:
+    """Of a folder with one subfolder a label, as `record` fills it, only the healthy one."""
+    children = sorted(path.iterdir()) if path.is_dir() else []
+    if any(child.name.casefold() == "manifest.csv" for child in children):
+        return [path]
+    folders = [child for child in children if child.is_dir() and not child.name.startswith(".")]
+    chosen = [folder for folder in folders if is_healthy(folder.name)]
+    if not 0 < len(chosen) < len(folders):
+        return [path]
+    warnings.warn(
+        f"of {path}, only {chosen[0].name} counts as healthy; name any other folder that is", stacklevel=1
+    )
+    return chosen
 
 
 def _bar(bars: "Progress", title: str) -> Callable[[float], None]:

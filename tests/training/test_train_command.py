@@ -56,6 +56,12 @@ def test_faults_in_a_manifest_stay_out_of_a_baseline(cli, plant, tmp_path):
     assert len(load(tmp_path / "a.npz").provenance["recordings"]) == 1
 
 
+def test_faults_in_a_labelled_folder_stay_out_of_a_baseline(cli, plant, tmp_path):
+    status, _, errors = cli("train", "--healthy", plant, "-o", tmp_path / "a.npz")
+    assert status == 0 and "only normal counts as healthy" in errors
+    assert len(load(tmp_path / "a.npz").provenance["recordings"]) == 2
+
+
 def test_one_window_a_label_trains_and_claims_nothing(cli, plant, tmp_path):
     for path in plant.glob("*/a.wav"):
         path.unlink()
