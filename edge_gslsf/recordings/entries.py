@@ -83,6 +83,8 @@ def _by_subfolder(data: Path) -> list[tuple[str, Path]]:
     found, left_out = [], []
     for child in _children(data):
         paths = _walk(child) if child.is_dir() else []
+        if paths and re.search("[\ud800-\udfff]", child.name):  # no JSON message could carry it
+            raise InputError(f"{data}: the name of the folder {child.name!a} is not UTF-8; rename it")
         found += [(child.name.strip(), path) for path in paths]
         if not paths and (child.is_dir() or _is_recording(child)):
             left_out.append(child.name)

@@ -128,3 +128,10 @@ def test_whole_numbers_may_be_written_as_decimals(tmp_path):
     (tmp_path / "m.csv").write_text('path,channel,bearing\na.wav,2.0,6205.0\nb.wav,data.0,"9,8.0,39.0"\n')
     found = [(entry.channel, entry.bearing) for entry in find_entries([tmp_path / "m.csv"])]
     assert found == [("2", "6205"), ("data.0", "9,8.0,39.0")]
+
+
+def test_a_label_that_no_message_could_carry_is_refused(tmp_path):
+    (folder := tmp_path / b"Au\xdfen".decode(errors="surrogateescape")).mkdir()
+    (folder / "a.wav").write_bytes(b"RIFF")
+    with pytest.raises(InputError, match="not UTF-8; rename it"):
+        labelled_entries(tmp_path)
