@@ -20,13 +20,27 @@ def console(*, stderr: bool = False) -> "Console":
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print rows under a header; an empty header prints the rows alone."""
     from rich import box
+    from rich.padding import Padding
     from rich.table import Column, Table
 
     columns = (Column(name, overflow="fold") for name in header)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*("" if cell is None else str(cell) for cell in row))
-    console().print(table)
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    for row in cells:
+        table.add_row(*row)
+    screen = console()
+    if (
+        header
+        and screen.is_terminal
+        and screen.measure(table, options=screen.options.update_width(1000)).maximum > screen.width
+    ):
+        # Squeezed columns would break up their words, so each row becomes a paragraph.
+        for first, *rest in cells:
+            print(first)
+            named = (f"{name}: {cell}" for name, cell in zip(header[1:], rest, strict=False) if cell)
+            screen.print(Padding.indent(", ".join(named), 2))
+    else:
+        screen.print(table)
 
 
 def progress() -> "Progress":

@@ -8,6 +8,7 @@ from base64 import b64decode
 import numpy as np
 import pytest
 import soundfile
+from rich.console import Console
 
 from edge_gslsf.simulator import simulate
 
@@ -71,6 +72,14 @@ def test_among_many_files_each_kind_of_finding_is_explained_once(cli, record, tm
     reasons = cli("diagnose", tmp_path, *PHYSICS).out.partition("\n\n")[2].splitlines()
     assert [reason.partition(":")[0] for reason in reasons] == ["0.wav", "dead.wav"]
     assert "flat line" in reasons[1]
+
+
+def test_a_narrow_terminal_breaks_no_word(cli, record, monkeypatch):
+    monkeypatch.setattr("edge_gslsf.cli.output.console", lambda **_: Console(force_terminal=True, width=40))
+    path = record("20270102T093803Z-fault-a6d8b480.wav", "outer_race")
+    assert {path.name, "fault,", "outer_race,", "kurtosis:"} <= set(
+        cli("diagnose", path, *PHYSICS).out.split()
+    )
 
 
 def test_without_a_speed_nothing_is_guessed(cli, record):
