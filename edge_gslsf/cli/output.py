@@ -29,14 +29,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in cells:
         table.add_row(*row)
     screen = console()
-    if (
-        header
-        and screen.is_terminal
-        and screen.measure(table, options=screen.options.update_width(1000)).maximum > screen.width
-    ):
+
+    def too_wide() -> bool:
+        return screen.measure(table, options=screen.options.update_width(1000)).maximum > screen.width
+
+    table.collapse_padding = screen.is_terminal and too_wide()
+    if header and table.collapse_padding and too_wide():
         # Squeezed columns would break up their words, so each row becomes a paragraph.
         for first, *rest in cells:
-            print(first)
+            print(f"{header[0]}: {first}")
             named = (f"{name}: {cell}" for name, cell in zip(header[1:], rest, strict=False) if cell)
             screen.print(Padding.indent(", ".join(named), 2))
     else:
