@@ -32,8 +32,7 @@ def read(path: Path) -> list[Channel]:
 
 
 def _describe(file: Any, group: Any, channel: Any, *, unique: bool) -> Channel:
-    # LabVIEW's increment is 1 where none was set, which `stated_rate` passes over.
-    rates = (stated_rate(holder.properties.items()) for holder in (channel, group, file))
+    rates = (_rate(holder.properties) for holder in (channel, group, file))
     stamps = channel.dtype.kind == "M"
     return Channel(
         channel.name if unique else f"{group.name}/{channel.name}",
@@ -47,6 +46,12 @@ def _describe(file: Any, group: Any, channel: Any, *, unique: bool) -> Channel:
         group=group.name,
         role=TIME if stamps else None,
     )
+
+
+def _rate(properties: Any) -> float | None:
+    # LabVIEW's increment is 1 where none was set, which as seconds `stated_rate` passes over.
+    names = {"wf_increment": f"wf_increment {properties.get('wf_xunit_string', 's')}"}
+    return stated_rate((names.get(name, name), value) for name, value in properties.items())
 
 
 def _cut(channel: Any, start: int, stop: int) -> Array:

@@ -304,3 +304,9 @@ def test_uff_with_other_line_ends(tmp_path, noise):
     path.write_bytes(b"".join(line.rstrip() + b"  \n" for line in lines))
     with pytest.raises(InputError, match="spaces follow the -1"):
         open_signal(path)
+
+
+def test_a_tdms_increment_is_in_the_unit_of_its_axis(tmp_path, noise):
+    with TdmsWriter(tmp_path / "a.tdms") as file:
+        file.write_segment([ChannelObject("G", "a", noise, {"wf_increment": 0.05, "wf_xunit_string": "ms"})])
+    assert open_signal(tmp_path / "a.tdms").sample_rate == 20_000
