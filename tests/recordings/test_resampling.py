@@ -41,6 +41,8 @@ def test_a_rate_too_low_is_refused():
 def test_units():
     for spelling in ("m/s²", "m/s^2", "M/S2", "m s-2", "m/sec/sec", "m·s⁻²"):
         assert conversion("G", spelling) == 9.80665
+    for unit, in_one_g in [("ft/s^2", 32.174), ("cm/s2", 980.665), ("µg", 1e6), ("ug", 1e6)]:
+        assert conversion("g", unit) == pytest.approx(in_one_g, rel=1e-5)
     assert conversion("in/s", "mm/s") == pytest.approx(25.4)
     assert conversion(None, "g") == conversion("counts", "g") == 1
     with pytest.raises(InputError, match="voltage in V"):
