@@ -22,16 +22,21 @@ class Baseline:
     levels: Array  # (classes, 2): the RMS of the quietest and the loudest second
     kurtosis: Array  # (classes,): that of the most impulsive second
 
-    def change(self, responses: Array, label: int) -> float:
+    def change(self, responses: Array, label: int, healthy: bool) -> float:
         """Above 1, windows with these `responses`, (n, filters), do not fit the class of that index."""
         offsets = profiles_of(responses, self.emphasis).mean(axis=0) - self.profiles[self.owners == label]
-        ways = self.slack[label]
-        along, lengths = offsets @ ways.T, np.square(ways).sum(axis=1) + 1e-12
-        moved = np.clip(along / lengths, 0, 1)
-        squares = np.square(offsets).sum(axis=1, keepdims=True) - moved * (2 * along - moved * lengths)
+        if healthy:
+            square = np.square(offsets).sum(axis=1).min()
+        else:
+            ways = self.slack[label]
+            moved = np.clip(offsets @ ways.T / (np.square(ways).sum(axis=1) + 1e-12), 0, 1)
+            # Another load changes a few bands a lot, and another fault many. So take the mean size of the
+            # changes, scaled to their RMS if they are Gaussian, which forgives the first.
+            sizes = np.abs(offsets[:, None] - moved[:, :, None] * ways).sum(axis=2)
+            square = sizes.min() ** 2 * np.pi / 2 / offsets.shape[1]
         # The mean of a few windows strays further than the mean of many.
         allowed = self.tolerances[label] ** 2 + (MARGIN * self.scatter[label]) ** 2 / len(responses)
-        return float(max(squares.min(), 0) / allowed) ** 0.5
+        return float(square / allowed) ** 0.5
 
 
 def profiles_of(responses: Array, emphasis: Array) -> Array:

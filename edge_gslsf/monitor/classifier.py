@@ -74,7 +74,7 @@ class Classifier:
             self._labels[label],
             healthy,
             dict(zip(self._labels, np.minimum(probabilities, 1).tolist(), strict=True)),
-            change=baseline.change(model.responses(features), label),
+            change=baseline.change(model.responses(features), label, healthy),
             louder=second**0.5 / float(baseline.levels[label, 1]),
             sharper=fourth / second**2 / float(baseline.kurtosis[label]),
             fall=second**0.5 / float(baseline.levels.min()),

@@ -48,7 +48,7 @@ def compute(folder):
     objective = sparse_filtering.SparseFiltering(segments, segments.T.astype(float) @ segments, np.eye(40))
     results["sparse-filtering gradient"] = objective(rng.normal(size=(37, 40)))[1]
     labels = rng.integers(3, size=len(segments))
-    objective = softmax.CrossEntropy(segments, labels, np.ones(len(segments)), 1e-3)
+    objective = softmax.CrossEntropy(segments, labels, np.ones(len(segments)), np.full(40, 1e-3))
     results["softmax gradient"] = objective(rng.normal(size=(3, 41)))[1]
     return results
 
