@@ -21,7 +21,7 @@ COMMANDS = (
     "--help",
     "run bad.toml",
     "train data -o pump.npz",
-    "evaluate pump.npz data",
+    "evaluate data --model pump.npz",
     "diagnose data --model pump.npz --bearing 6205 --rpm 1797",
     "inspect data/normal/a.wav",
     "inspect pump.npz",

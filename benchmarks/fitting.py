@@ -5,6 +5,7 @@ python -m benchmarks.fitting [--numpy-only]
 
 import sys
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import scipy.optimize
@@ -16,6 +17,7 @@ from benchmarks.field import print_header, print_row
 from benchmarks.peers import WDCNN
 from benchmarks.timing import bearings, best_times
 from edge_gslsf import GSLSF
+from edge_gslsf.training import filters as filters_module
 from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import RECIPES
 
@@ -61,9 +63,9 @@ def cross_entropy(features, labels, weights):
     return loss, errors.T @ features / len(labels) + PAPER.weight_decay * weights
 
 
-def numpy_fit(X, y, seed):
-    """Both stages of the paper's recipe. Returns the last loss of sparse filtering."""
-    rng = np.random.default_rng(seed)
+def numpy_fit(X, y):
+    """Both stages of the paper's recipe."""
+    rng = np.random.default_rng(0)
     X = X - X.mean(axis=1, keepdims=True)
     filters = rng.standard_normal((PAPER.n_out, PAPER.n_in))
     pretext = pseudo_labelled(rng.permutation(X)[:8], rng)
@@ -73,26 +75,33 @@ def numpy_fit(X, y, seed):
         segments = views[np.arange(len(windows))[:, None], offsets].reshape(-1, PAPER.n_in)
         powers, axes = np.linalg.eigh((segments.T @ segments).astype(float) / len(segments))
         segments @= (axes / np.sqrt(powers + PAPER.whitening_floor * powers.mean()) @ axes.T).astype("f")
-        filters, loss = descend(partial(sparse_filtering, segments), filters)
+        filters, _ = descend(partial(sparse_filtering, segments), filters)
         features = np.abs(segments @ filters.T).reshape(len(windows), count, -1).mean(axis=1)
         features = np.insert((features - features.mean(axis=0)) / features.std(), 0, 1, axis=1)
         descend(partial(cross_entropy, features, labels), np.zeros((labels.max() + 1, features.shape[1])))
-    return loss
 
 
-def fit(recipe, X, y, seed=0, threads=1):
+def excess_loss(X, seed):
+    """Our loss over SciPy's, less one, on the same segments and from the same start."""
+    start = np.random.default_rng([seed, 1]).standard_normal((PAPER.n_out, PAPER.n_in))
+    with patch.object(filters_module, "SparseFiltering", wraps=filters_module.SparseFiltering) as objective:
+        ours, _ = filters_module.learn_filters(X, PAPER.n_segments, start, PAPER, np.random.default_rng(seed))
+    segments, _, whitening = objective.call_args.args
+    return ours.loss / descend(partial(sparse_filtering, segments @ whitening.astype("f")), start)[1] - 1
+
+
+def fit(recipe, X, y, threads=1):
     config.NUMBA_NUM_THREADS = threads
-    return GSLSF(recipe=recipe, random_state=seed).fit(X, y).convergence_["target"].loss
+    GSLSF(recipe=recipe, random_state=0).fit(X, y)
 
 
 def main():
     torch.set_num_threads(1)
     X, y = bearings(100, 1200)
     print_header("`fit`, 100 windows", "Ours, s", "Peer", "Peer, s", "Ratio")
-    ours, theirs = best_times(partial(fit, "paper", X, y), partial(numpy_fit, X, y, 0), seconds=5)
-    # The two sides draw different segments and starts, so their losses compare only as means.
-    losses = np.mean([(fit("paper", X, y, seed), numpy_fit(X, y, seed)) for seed in range(SEEDS)], axis=0)
-    peer = f"NumPy with SciPy; our final loss is {100 * (losses[0] / losses[1] - 1):+.2f}% from its"
+    ours, theirs = best_times(partial(fit, "paper", X, y), partial(numpy_fit, X, y), seconds=5)
+    excess = np.mean([excess_loss(X, seed) for seed in range(SEEDS)])
+    peer = f"NumPy with SciPy; our final loss is {100 * excess:+.2f}% from its"
     print_row("paper", f"{ours:.3f}", peer, f"{theirs:.3f}", f"{theirs / ours:.1f}×")
     if "--numpy-only" in sys.argv:
         return

@@ -12,6 +12,8 @@ AVX2 = {
     "OPENBLAS_CORETYPE": "Haswell",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
+# By default glibc returns the peer's large temporaries to the kernel, and it pays for their pages again.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 
 
 def run(title, *arguments, **environment):
@@ -24,6 +26,7 @@ def run(title, *arguments, **environment):
 def main():
     run("Inference", "benchmarks.inference", **ONE_THREAD)
     run("Training", "benchmarks.fitting", **ONE_THREAD)
+    run("Training, allocator tuned", "benchmarks.fitting", "--numpy-only", **ONE_THREAD, **KEEP_MEMORY)
     if platform.machine() == "x86_64":
         run("Inference, held to AVX2", "benchmarks.inference", "--numpy-only", **ONE_THREAD, **AVX2)
         run("Training, held to AVX2", "benchmarks.fitting", "--numpy-only", **ONE_THREAD, **AVX2)

@@ -7,6 +7,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf_kernels.lbfgs import minimize
 from edge_gslsf_kernels.softmax import CrossEntropy
+from edge_gslsf_kernels.threads import share
 
 MAX_ITER = 100
 MAX_SHARPENING = 4
@@ -23,12 +24,16 @@ def fit_softmax(features: Array, labels: Array, recipe: Recipe, regimes: Array |
     if regimes is None:
         regimes = np.zeros_like(labels)
     weights = np.zeros((regimes.max() + 1, labels.max() + 2, features.shape[1] + 1))
-    weights[:, -1] = _regress(features, regimes, recipe.weight_decay, 0, calibrate)
+    jobs = [(weights[:, -1], features, regimes, 0.0)]
     for regime, own in enumerate(weights):
         rows = regimes == regime
-        own[:-1] = _regress(
-            features[rows], labels[rows], recipe.weight_decay, recipe.scatter_decay, calibrate
-        )
+        jobs.append((own[:-1], features[rows], labels[rows], recipe.scatter_decay))
+
+    def run(part: slice) -> None:
+        for out, inputs, targets, scatter_decay in jobs[part]:
+            out[:] = _regress(inputs, targets, recipe.weight_decay, scatter_decay, calibrate)
+
+    share(run, len(jobs), features.size * features.shape[1])
     return weights
 
 

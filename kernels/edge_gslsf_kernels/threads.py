@@ -14,7 +14,7 @@ Part = TypeVar("Part")
 
 # Multiply-adds below which a share is not worth waking a thread for: about a third of a millisecond.
 MIN_SHARE = 32_000_000
-MAX_SHARES = 8
+MAX_SHARES = 32
 
 _this_thread = threading.local()
 
@@ -34,20 +34,25 @@ def share(work: Callable[[slice], Part], rows: int, cost_per_row: int) -> list[P
     while 2 * count <= min(MAX_SHARES, rows, rows * cost_per_row // MIN_SHARE):
         count *= 2
     slices = [slice(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
+    # Work that shares work of its own does it alone: it would otherwise wait for its own pool.
     threads = 1 if getattr(_this_thread, "busy", False) else min(count, config.NUMBA_NUM_THREADS)
+    if threads == 1:
+        return [work(part) for part in slices]
+    waiting, done = iter(list(enumerate(slices))), {}
 
-    def run(thread: int) -> list[Part]:
-        # Work that shares work of its own does it alone: it would otherwise wait for its own pool.
-        was_busy, _this_thread.busy = getattr(_this_thread, "busy", False), True
+    def run() -> None:
+        _this_thread.busy = True
         try:
-            return [
-                work(rows) for rows in slices[count * thread // threads : count * (thread + 1) // threads]
-            ]
+            for index, part in waiting:
+                done[index] = work(part)
         finally:
-            _this_thread.busy = was_busy
+            _this_thread.busy = False
 
-    others = [_pool(os.getpid()).submit(run, thread) for thread in range(1, threads)]
-    return run(0) + [part for future in others for part in future.result()]
+    others = [_pool(os.getpid()).submit(run) for _ in range(1, threads)]
+    run()
+    for other in others:
+        other.result()
+    return [done[index] for index in range(count)]
 
 
 def shared_sums(work: Callable[[slice], tuple[Any, ...]], rows: int, cost_per_row: int) -> list[Any]:
