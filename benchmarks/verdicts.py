@@ -133,6 +133,8 @@ def rows(data):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     print("| Test | Result |\n|---|---|")
-    for test, result in rows(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data")):
+    for test, result in rows(Path(sys.argv[1])):
         print(f"| {test} | {result} |", flush=True)
