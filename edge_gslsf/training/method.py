@@ -58,7 +58,8 @@ class Training:
             return fit_softmax(self._bank(self.windows) * scale[:-1], self.labels, self.recipe) * scale
         count = max(self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
         copies = Augmenter(self.windows, self.labels, count, self.rng)
-        features = self._features_of(copies) * scale[:-1]
+        features = self._features_of(copies)
+        features *= scale[:-1]
         return fit_softmax(features, copies.labels, self.recipe, copies.noisy.astype(int)) * scale
 
     def _learn(self, stage: str, windows: Array, n_segments: int) -> None:
@@ -70,7 +71,7 @@ class Training:
         self._bank = FilterBank(self.filters, self.offsets, windows.shape[1], self.recipe.shape_features)
 
     def _features_of(self, copies: Augmenter) -> Array:
-        features = np.empty((len(copies.labels), self._bank.n_features))
+        features = np.empty((len(copies.labels), self._bank.n_features), np.float32)
         size = max(BATCH_SAMPLES // self._bank.length, 16)
         batches = [slice(first, first + size) for first in range(0, len(features), size)]
 

@@ -46,16 +46,17 @@ def _regress(
         return np.zeros((1, width + 1))
     shares = 1 / (len(counts) * counts[labels])
     mean = shares @ features
-    features = features - mean
-    weighted = features * np.sqrt(shares)[:, None]
+    weighted = features - mean
+    centres = (labels == np.arange(len(counts))[:, None]) @ weighted / counts[:, None]
+    weighted *= np.sqrt(shares)[:, None]
     covariance = weighted.T @ weighted
-    centres = (labels == np.arange(len(counts))[:, None]) @ features / counts[:, None]
+    del weighted
     scatter = covariance - centres.T @ centres / len(counts)
     penalty = weight_decay * (np.trace(covariance) / width or 1) * np.eye(width) + scatter_decay * scatter
 
     # Features are strongly correlated. On these axes the penalty is diagonal and the loss nearly round.
     decay, axes = scipy.linalg.eigh(penalty, CURVATURE * covariance + penalty)
-    objective = CrossEntropy(features @ axes, labels, shares, decay)
+    objective = CrossEntropy(np.subtract(features, mean, dtype="f") @ axes.astype("f"), labels, shares, decay)
     solution = minimize(objective, np.zeros((len(counts), width + 1)), max_iter=MAX_ITER, loss_tol=1e-6).x
     if calibrate:
         solution *= _sharpening(objective, solution)
