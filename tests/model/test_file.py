@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from edge_gslsf import GSLSF, load
 from edge_gslsf.errors import InputError
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).parents[1] / "released" / "0.1.0" / "models"
 STORED = HERE / "format-1-field.npz"
 CHIRPS = np.sin(np.arange(3 * 240) ** 2 / 900).reshape(3, 240)
 
