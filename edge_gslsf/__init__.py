@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from edge_gslsf.model import load
+    from edge_gslsf.model.classifier import load
     from edge_gslsf.training.estimator import GSLSF
 
 __all__ = ["GSLSF", "load"]
 __version__ = "0.1.0"
 
 # Resolved on first use, so that the daemon never loads scikit-learn, nor `--help` Numba.
-_HOMES = {"GSLSF": "edge_gslsf.training.estimator", "load": "edge_gslsf.model"}
+_HOMES = {"GSLSF": "edge_gslsf.training.estimator", "load": "edge_gslsf.model.classifier"}
 
 
 def __getattr__(name: str) -> Any:

@@ -15,10 +15,10 @@ from edge_gslsf.monitor.summary import Summary
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.recordings.reader import Signal, naming
-from edge_gslsf.units import quantity
+from edge_gslsf.signal.units import quantity
 
 if TYPE_CHECKING:
-    from edge_gslsf.model import Model
+    from edge_gslsf.model.classifier import Model
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from edge_gslsf.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from edge_gslsf.bearings import Site
+    from edge_gslsf.machine.bearings import Site
 
 MODEL_RATE, WINDOW, TRAINING_SECONDS = 12_000, 1_200, 4
 FAULTS: "tuple[Site, ...]" = ("inner_race", "outer_race", "rolling_element")
@@ -66,7 +66,7 @@ def _train(path: Path) -> str:
     import numpy as np
 
     from edge_gslsf import GSLSF
-    from edge_gslsf.simulator import simulate
+    from edge_gslsf.machine.simulator import simulate
 
     sites = [None, *FAULTS]
     signals = [simulate(TRAINING_SECONDS, MODEL_RATE, site, seed=seed) for seed, site in enumerate(sites)]

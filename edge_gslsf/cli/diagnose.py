@@ -12,7 +12,8 @@ import typer
 from edge_gslsf.cli.options import AsJson, Channel, Rate
 from edge_gslsf.cli.output import complain, print_table, progress
 from edge_gslsf.errors import InputError
-from edge_gslsf.monitor.settings import DEFAULT_MACHINE, Machine, MonitorSettings
+from edge_gslsf.machine.iso import STRICTEST, Machine
+from edge_gslsf.monitor.settings import MonitorSettings
 
 if TYPE_CHECKING:
     from edge_gslsf.diagnosis import Diagnosis
@@ -41,7 +42,7 @@ def diagnose(
             metavar="G", help="The acceleration that a sample of 1 stands for, if files do not say."
         ),
     ] = None,
-    machine: Annotated[Machine, typer.Option(help="ISO 10816-3 class, for the zone.")] = DEFAULT_MACHINE,
+    machine: Annotated[Machine, typer.Option(help="ISO 10816-3 class, for the zone.")] = STRICTEST,
     stopped_below: Annotated[
         float | None, typer.Option(metavar="RMS", help="The level below which the machine is stopped.")
     ] = None,

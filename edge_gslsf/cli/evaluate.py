@@ -23,7 +23,7 @@ def evaluate(
     """Score a model on labelled recordings: by class, by condition and under noise."""
     import msgspec
 
-    from edge_gslsf.model import load
+    from edge_gslsf.model.classifier import load
     from edge_gslsf.recordings.entries import labelled_entries
     from edge_gslsf.study.evaluation import evaluate_model, write_report
     from edge_gslsf.training.dataset import load_dataset

@@ -15,13 +15,13 @@ from typer.core import TyperCommand
 from edge_gslsf.cli.options import Channel, Rate
 from edge_gslsf.cli.output import print_table, progress
 from edge_gslsf.errors import InputError
-from edge_gslsf.labels import is_healthy
-from edge_gslsf.units import FULL_SCALE
+from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.signal.units import FULL_SCALE
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from edge_gslsf.model import Model
+    from edge_gslsf.model.classifier import Model
     from edge_gslsf.recordings.entries import Entry
     from edge_gslsf.training.dataset import Dataset
 

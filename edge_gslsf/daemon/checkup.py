@@ -13,7 +13,7 @@ from edge_gslsf.daemon.config import Config
 from edge_gslsf.daemon.lock import is_owned
 from edge_gslsf.daemon.models import load_models
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import Model
+from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.publish.probe import probe
 from edge_gslsf.sources.events import Block, Ended, Outage

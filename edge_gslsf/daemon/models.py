@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_gslsf.daemon.config import Config
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import Model, load
+from edge_gslsf.model.classifier import Model, load
 from edge_gslsf.publish.problems import Problems
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from edge_gslsf.daemon.models import Candidate, LastGoodModel
 from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.daemon.waveforms import Recorder
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import Model
+from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor.alarms import AlarmEvent, Alarms, AlarmState
 from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.monitor.verdict import Verdict

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from edge_gslsf.bearings import Site
+from edge_gslsf.machine.bearings import Site
 from edge_gslsf.monitor.settings import AlarmSettings
 from edge_gslsf.monitor.verdict import State, Verdict
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.labels import is_healthy
+from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.model.novelty import moments
 from edge_gslsf.monitor.frame import Frame
-from edge_gslsf.novelty import moments
-from edge_gslsf.resampling import Resampler, check_rate
-from edge_gslsf.units import FULL_SCALE, conversion
+from edge_gslsf.signal.resampling import Resampler, check_rate
+from edge_gslsf.signal.units import FULL_SCALE, conversion
 
 if TYPE_CHECKING:  # a monitor without a model loads no Numba
-    from edge_gslsf.model import Model
+    from edge_gslsf.model.classifier import Model
 
 
 class Opinion(NamedTuple):

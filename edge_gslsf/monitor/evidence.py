@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.bearings import Bearing, Site
+from edge_gslsf.machine.bearings import Bearing, Site
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER, Envelope
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import MAINS

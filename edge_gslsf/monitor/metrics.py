@@ -1,23 +1,11 @@
 """The numbers that analysts trend."""
 
-from bisect import bisect
-from typing import get_args
-
 import numpy as np
 
+from edge_gslsf.machine.iso import Machine, zone
 from edge_gslsf.monitor.frame import Frame
-from edge_gslsf.monitor.settings import Machine
-from edge_gslsf.monitor.verdict import Metrics, Zone
-from edge_gslsf.units import conversion, quantity
-
-ZONES: tuple[Zone, ...] = get_args(Zone)
-# mm/s at the boundaries A/B, B/C and C/D of ISO 10816-3.
-ZONE_LIMITS: dict[Machine, tuple[float, float, float]] = {
-    "group1-rigid": (2.3, 4.5, 7.1),
-    "group1-flexible": (3.5, 7.1, 11.0),
-    "group2-rigid": (1.4, 2.8, 4.5),
-    "group2-flexible": (2.3, 4.5, 7.1),
-}
+from edge_gslsf.monitor.verdict import Metrics
+from edge_gslsf.signal.units import conversion, quantity
 
 
 def measure(frame: Frame, unit: str | None, rpm: float | None, machine: Machine) -> Metrics:
@@ -37,10 +25,6 @@ def measure(frame: Frame, unit: str | None, rpm: float | None, machine: Machine)
         rpm=rpm,
         unit=unit,
     )
-
-
-def zone(velocity: float | None, machine: Machine) -> Zone | None:
-    return None if velocity is None else ZONES[bisect(ZONE_LIMITS[machine], velocity)]
 
 
 def _velocity(frame: Frame, unit: str | None, rpm: float | None) -> float | None:

@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.bearings import parse_bearing
 from edge_gslsf.errors import InputError
+from edge_gslsf.machine.bearings import parse_bearing
 from edge_gslsf.monitor import quality
 from edge_gslsf.monitor.classifier import Classifier, Opinion
 from edge_gslsf.monitor.decision import decide
@@ -17,10 +17,10 @@ from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import measure
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.verdict import Metrics, Verdict
-from edge_gslsf.units import conversion, quantity
+from edge_gslsf.signal.units import conversion, quantity
 
 if TYPE_CHECKING:
-    from edge_gslsf.model import Model
+    from edge_gslsf.model.classifier import Model
 
 LOWEST_RATE, HIGHEST_RATE = 100, 10_000_000
 FEWEST_SAMPLES = 32

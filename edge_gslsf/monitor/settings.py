@@ -1,22 +1,20 @@
 """What a user can say about a measuring point. Loads no NumPy, so a configuration is checked at once."""
 
 import math
-from typing import Literal
 
 from msgspec import Struct
 
-from edge_gslsf.bearings import parse_bearing
 from edge_gslsf.errors import InputError
+from edge_gslsf.machine.bearings import parse_bearing
+from edge_gslsf.machine.iso import STRICTEST, Machine
 
-Machine = Literal["group1-rigid", "group1-flexible", "group2-rigid", "group2-flexible"]
-DEFAULT_MACHINE: Machine = "group2-rigid"  # the strictest
 MAX_RPM = 200_000
 
 
 class MonitorSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     bearing: str | None = None
     rpm: float | None = None
-    machine: Machine = DEFAULT_MACHINE  # its ISO 10816-3 class, for the velocity zone
+    machine: Machine = STRICTEST  # its ISO 10816-3 class, for the velocity zone
     stopped_below: float | None = None  # an RMS, in the signal's unit
 
     def __post_init__(self) -> None:

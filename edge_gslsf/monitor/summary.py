@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from edge_gslsf.bearings import Site
-from edge_gslsf.monitor.metrics import zone
-from edge_gslsf.monitor.settings import AlarmSettings, Machine
+from edge_gslsf.machine.bearings import Site
+from edge_gslsf.machine.iso import Machine, zone
+from edge_gslsf.monitor.settings import AlarmSettings
 from edge_gslsf.monitor.verdict import Metrics, Verdict
 
 # A condition marks a recording if it fills half of it, or lasts unbroken for this share of it or for as

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from edge_gslsf.bearings import Site
+from edge_gslsf.machine.bearings import Site
+from edge_gslsf.machine.iso import Zone
 
 State = Literal["normal", "fault", "unknown", "stopped", "sensor_fault"]
-Zone = Literal["A", "B", "C", "D"]
 
 
 class Metrics(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import asdict
 
 from edge_gslsf import __version__
-from edge_gslsf.bearings import Site
+from edge_gslsf.machine.bearings import Site
 from edge_gslsf.monitor import verdict as monitor
 from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
 

@@ -12,7 +12,7 @@ from ftfy import guess_bytes
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.rates import seconds_in
-from edge_gslsf.units import quantity
+from edge_gslsf.signal.units import quantity
 
 NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"
 START_BYTES = 1 << 16

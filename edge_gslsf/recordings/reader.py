@@ -15,7 +15,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
 from edge_gslsf.recordings.channel import BLOCK, HEAD, MAX_CHANNELS, Channel, check_size
 from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles, label_of
-from edge_gslsf.units import standard_unit
+from edge_gslsf.signal.units import standard_unit
 
 LOWEST_RATE, HIGHEST_RATE = 1, 1e10
 

@@ -8,7 +8,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.recordings.channel import Channel, spectrum
 from edge_gslsf.recordings.rates import seconds_in, words
-from edge_gslsf.units import quantity
+from edge_gslsf.signal.units import quantity
 
 TIME, COUNTER, CLOCK, TACHOMETER = "time", "counter", "clock field", "tachometer"
 

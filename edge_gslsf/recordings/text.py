@@ -16,7 +16,7 @@ from edge_gslsf.recordings.rates import stated_rate, words
 from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles
 from edge_gslsf.recordings.table import Table
 from edge_gslsf.recordings.tree import find_channels
-from edge_gslsf.units import quantity
+from edge_gslsf.signal.units import quantity
 
 _VALUE = r"\d+(?:[{marks}]\d+| \d{{3}}\b|,\d+(?= ?k?Hz))*(?:e[-+]?\d+)?"
 _FACT = r"""([^\W\d][^:=,;\t]{{0,60}}?)[:=,;\s"]+\+?({value} ?[^\W\d]*)"""

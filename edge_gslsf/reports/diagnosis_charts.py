@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from scipy.signal import welch
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.bearings import Site
-from edge_gslsf.labels import is_healthy
+from edge_gslsf.machine.bearings import Site
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER
 from edge_gslsf.monitor.evidence import HARMONICS, SLIP
 from edge_gslsf.monitor.verdict import Metrics, Verdict

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.simulator import Simulator
+from edge_gslsf.machine.simulator import Simulator
 from edge_gslsf.sources.events import TICK, Block, Stream
 from edge_gslsf.sources.pcm import channel_number
 from edge_gslsf.sources.settings import Channel, File, Simulated

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from edge_gslsf.bearings import Site
+from edge_gslsf.machine.bearings import Site
 
 MAX_CHANNELS = 64
 

@@ -12,7 +12,7 @@ from urllib.request import urlopen
 
 from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
-from edge_gslsf.labels import is_healthy
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.recordings.reader import open_recording
 

@@ -10,7 +10,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.resampling import resample
+from edge_gslsf.signal.resampling import resample
 
 WINDOW_SECONDS = 0.1
 WINDOWS = 100  # of each class in each condition

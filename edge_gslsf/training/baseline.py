@@ -3,9 +3,9 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.labels import is_healthy
-from edge_gslsf.model import Model
-from edge_gslsf.novelty import MARGIN, Baseline, moments, profiles_of
+from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.model.novelty import MARGIN, Baseline, moments, profiles_of
 from edge_gslsf.training.sampling import BATCH_SAMPLES, centred
 
 MOST_PROFILES = 128  # for each class

@@ -15,8 +15,8 @@ from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import mains_hum, sensor_problem
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.recordings.reader import Signal, naming
-from edge_gslsf.resampling import check_rate, resample
-from edge_gslsf.units import FULL_SCALE, conversion
+from edge_gslsf.signal.resampling import check_rate, resample
+from edge_gslsf.signal.units import FULL_SCALE, conversion
 
 WINDOW_SECONDS = 0.1
 # It covers an accelerometer's usual 10 kHz, and every sound card and DAQ can feed it.

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import Model
+from edge_gslsf.model.classifier import Model
 from edge_gslsf.training.baseline import fit_baseline
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import RECIPES, Recipe

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edge_gslsf.labels import is_healthy
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.training.dataset import Dataset, Source
 
 LEVEL_GAP = 2  # the factor between two groups of labels that level alone parts

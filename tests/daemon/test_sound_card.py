@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from edge_gslsf.recordings.reader import open_signal
-from edge_gslsf.resampling import resample
+from edge_gslsf.signal.resampling import resample
 from tests.support.broker import wait_until
 from tests.support.daemon import distinct, story, vibration
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge_gslsf.bearings import parse_bearing
+from edge_gslsf.machine.bearings import parse_bearing
 from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.simulator import simulate

@@ -8,7 +8,7 @@ import soundfile
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.audio import Calibration, wav_writer
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.resampling import resample
+from edge_gslsf.signal.resampling import resample
 from edge_gslsf.training import dataset as module
 from edge_gslsf.training.dataset import load_dataset
 from edge_gslsf.training.shortcuts import warn_of_shortcuts

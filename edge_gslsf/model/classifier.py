@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edge_gslsf import archive
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.novelty import Baseline
+from edge_gslsf.model import file as archive
+from edge_gslsf.model.novelty import Baseline
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.softmax import probabilities
 

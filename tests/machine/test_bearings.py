@@ -1,7 +1,7 @@
 import pytest
 
-from edge_gslsf.bearings import parse_bearing
 from edge_gslsf.errors import InputError
+from edge_gslsf.machine.bearings import parse_bearing
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.resampling import Resampler, check_rate, resample
-from edge_gslsf.units import conversion
+from edge_gslsf.signal.resampling import Resampler, check_rate, resample
+from edge_gslsf.signal.units import conversion
 
 
 @given(

@@ -1,0 +1,1 @@
+"""What is known of machines: bearings and their orders, ISO limits, and a simulator."""
