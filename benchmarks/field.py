@@ -13,12 +13,12 @@ from sklearn.preprocessing import FunctionTransformer
 
 from benchmarks.peers import PEERS
 from edge_gslsf import GSLSF
+from edge_gslsf.model.windows import standardised
 from edge_gslsf.recordings.entries import labelled_entries
 from edge_gslsf.study.protocol import cut_windows
 from edge_gslsf.study.scores import balanced_accuracy, calibration_error, with_noise
 from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.recipes import RECIPES
-from edge_gslsf.training.sampling import standardised
 
 RIGS = {"cwru": (12_000, False), "hit-sm": (25_600, True)}  # the rate, and whether records are standardised
 ROWS = {"cwru-10": ("cwru", 10), "cwru-1": ("cwru", 1), "hit-sm-10": ("hit-sm", 10)}

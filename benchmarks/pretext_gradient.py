@@ -11,9 +11,9 @@ import torch
 
 from benchmarks.field import RIGS, load_rig, parser_for, print_header, print_row, trials_of
 from benchmarks.pretraining import COLUMNS, LABELS, run_trial
+from edge_gslsf.model.windows import standardised
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.pretext import TRANSFORMS, pseudo_labelled
-from edge_gslsf.training.sampling import standardised
 
 STEPS, WINDOWS = 60, 8
 LEARNING_RATES = 0.003, 0.02

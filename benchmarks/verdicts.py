@@ -66,7 +66,7 @@ def envelope_alone(folder):
 
 def left_out(dataset, label, settings_from_manifest=True):
     """What the records of a class get from a model that never saw it: normal, wrong, or unknown or right."""
-    entries = [source.entry for source in dataset.sources if source.entry.label == label]
+    entries = [origin.entry for origin in dataset.origins if origin.entry.label == label]
     if not settings_from_manifest:
         entries = [replace(entry, bearing=None, rpm=None) for entry in entries]
     outcomes = Counter()
@@ -84,8 +84,8 @@ def few_seconds(dataset, condition, windows):
         MonitorSettings(), fit(dataset.subset((dataset.condition == condition) & (rank < windows)))
     )
     same, other = Counter(), Counter()
-    for source in dataset.sources:
-        entry, seen = replace(source.entry, bearing=None, rpm=None), source.entry.condition == condition
+    for origin in dataset.origins:
+        entry, seen = replace(origin.entry, bearing=None, rpm=None), origin.entry.condition == condition
         signal = entry.open()
         for verdict in examiner.verdicts(signal, examiner.monitor(entry, signal)):
             if not seen or verdict.time - verdict.seconds >= windows / 10:

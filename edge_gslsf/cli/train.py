@@ -190,12 +190,12 @@ def _bar(bars: "Progress", title: str) -> Callable[[float], None]:
 def _provenance(dataset: "Dataset") -> list[dict[str, str | None]]:
     return [
         {
-            "name": source.entry.path.name,
-            "label": source.entry.label,
-            "condition": source.entry.condition,
-            "fingerprint": source.fingerprint,
+            "name": origin.entry.path.name,
+            "label": origin.entry.label,
+            "condition": origin.entry.condition,
+            "fingerprint": origin.fingerprint,
         }
-        for source in (dataset.sources[index] for index in sorted(set(dataset.recording)))
+        for origin in (dataset.origins[index] for index in sorted(set(dataset.recording)))
     ]
 
 
@@ -205,7 +205,7 @@ def _summarise(dataset: "Dataset", held_out: "Dataset", trial: "Model") -> None:
     right = trial.predict(held_out.X) == held_out.y if scored else None
     rows, scores = [], []
     for label in trial.classes:
-        lengths = [source.seconds for source in dataset.sources if source.entry.label == label]
+        lengths = [origin.seconds for origin in dataset.origins if origin.entry.label == label]
         rows.append([label, len(lengths), f"{sum(lengths):,.1f}", f"{(dataset.y == label).sum():,}"])
         if right is not None and len(hits := right[held_out.y == label]):
             scores.append(hits.mean())

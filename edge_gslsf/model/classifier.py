@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 from numpy.typing import ArrayLike
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
-from edge_gslsf.model import file as archive
-from edge_gslsf.model.novelty import Baseline
+from edge_gslsf.model.file import VERSION, Contents, Header, damaged, read, write
+from edge_gslsf.model.novelty import NoveltyReference
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.softmax import probabilities
 
-_HEADER = "sample_rate", "window", "shape_features", "unit", "settings", "provenance"
 _ARRAYS = "classes", "filters", "offsets", "weights"
 
 
@@ -31,7 +32,7 @@ class Model:
     offsets: Array  # where each segment starts in a window
     shape_features: bool  # which of the two feature maps
     weights: Array  # (noise regimes, classes + 1, features + 1): the last row scores the regime
-    baseline: Baseline | None = None
+    novelty: NoveltyReference | None = None
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -60,23 +61,51 @@ class Model:
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of the content, as the file states it."""
-        return archive.content_hash(*self._content())
+        return self._contents.sha256()
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file. The old one, if any, stays until the new one is whole."""
         if not self.sample_rate:
             raise InputError("a model file needs the windows' rate; give GSLSF a sample_rate and fit again")
-        archive.write(Path(path), *self._content())
+        with replacing(Path(path)) as file:
+            write(file, self._contents)
 
-    def _content(self) -> tuple[dict[str, Any], dict[str, Array]]:
+    @cached_property
+    def _contents(self) -> Contents:
+        header = {name: getattr(self, name) for name in Header.__struct_fields__}
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        if self.baseline:
-            arrays |= {f"baseline.{name}": array for name, array in vars(self.baseline).items()}
-        return {name: getattr(self, name) for name in _HEADER}, arrays
+        if self.novelty:
+            arrays |= {f"novelty.{name}": array for name, array in vars(self.novelty).items()}
+        return Contents(VERSION, header, arrays)
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Open a model file. A damaged, foreign or newer one raises `InputError`, a `ValueError`."""
-    header, arrays = archive.read(Path(path))
-    own: dict[str, Any] = {name: arrays.pop(name) for name in _ARRAYS}
-    baseline = {name.removeprefix("baseline."): array for name, array in arrays.items()}
-    return Model(**header, **own, baseline=Baseline(**baseline) if baseline else None)
+    """Open a model file.
+
+    Parameters
+    ----------
+    path : a file that `train` or `Model.save` wrote, in this release or an earlier one.
+
+    Raises
+    ------
+    ValueError : if the file is damaged, is no model, or comes from a newer release.
+    """
+    with Path(path).open("rb") as file:
+        return _model_of(read(file, str(path)), str(path))
+
+
+def _model_of(contents: Contents, name: str) -> Model:
+    try:
+        header, arrays = contents.upgraded()
+        own: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+        novelty = _group(arrays, "novelty.")
+        model = Model(**asdict(header), **own, novelty=NoveltyReference(**novelty) if novelty else None)
+    except (KeyError, TypeError, ValueError) as error:
+        raise damaged(name) from error
+    # A copy of an older model keeps its format, and so the digest by which alerts name it.
+    vars(model)["_contents"] = contents
+    return model
+
+
+def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -1,58 +1,103 @@
-"""The container of a model: a NumPy archive of plain arrays and a JSON header, under one content hash."""
+"""The model file: a NumPy archive of plain arrays and a JSON header, under one content hash."""
 
 import hashlib
 import json
+import zipfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
+import msgspec
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
 
 FORMAT = "edge-gslsf model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 << 20
 
 
-def content_hash(header: dict[str, Any], arrays: dict[str, Array]) -> str:
-    digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
-    return digest.hexdigest()
+class Header(msgspec.Struct):
+    """What a model states beside its arrays, in the present format."""
+
+    sample_rate: float
+    window: int
+    shape_features: bool
+    unit: str | None
+    settings: dict[str, Any]
+    provenance: dict[str, Any]
 
 
-def write(path: Path, header: dict[str, Any], arrays: dict[str, Array]) -> None:
-    label = {"format": FORMAT, "version": VERSION, "sha256": content_hash(header, arrays), "model": header}
-    with replacing(path) as file:
-        np.savez(file, allow_pickle=False, header=np.bytes_(json.dumps(label).encode()), **arrays)
+class Contents(NamedTuple):
+    """What a file holds, in the terms of its own format version."""
+
+    version: int
+    header: dict[str, Any]
+    arrays: dict[str, Array]
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256(json.dumps(self.header, sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+        return digest.hexdigest()
+
+    def upgraded(self) -> tuple[Header, dict[str, Array]]:
+        """The header and the arrays in the present format."""
+        contents = self
+        while contents.version < VERSION:
+            contents = _UPGRADES[contents.version](contents)
+        return msgspec.convert(contents.header, Header), contents.arrays
 
 
-def read(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    foreign = InputError(f"{path} is not an edge-gslsf model; make one with 'edge-gslsf train'")
-    damaged = InputError(f"{path} is damaged; copy the model again, or train a new one")
-    with path.open("rb") as file:
-        if file.read(2) != b"PK":
-            raise foreign if file.tell() else damaged
-        file.seek(0)
-        try:
-            archive = np.load(file, allow_pickle=False)
-            if "header" not in archive or sum(item.file_size for item in archive.zip.filelist) > MAX_BYTES:
-                raise foreign
-            label = json.loads(archive["header"].tobytes())
-            if label.get("format") != FORMAT:
-                raise foreign
-            if label["version"] > VERSION:
-                raise InputError(
-                    f"{path} has model format {label['version']}, from a newer release; upgrade edge-gslsf"
-                )
-            arrays = {name: archive[name] for name in archive if name != "header"}
-            intact = content_hash(label["model"], arrays) == label["sha256"]
-        except InputError:
-            raise
-        except Exception as error:  # a damaged archive can fail anywhere in zipfile, NumPy or json
-            raise damaged from error
-    if not intact:
-        raise damaged
-    return label["model"], arrays
+def _from_format_1(old: Contents) -> Contents:
+    """Format 1 called the novelty reference `baseline`."""
+    arrays = {name.replace("baseline.", "novelty."): array for name, array in old.arrays.items()}
+    return Contents(2, old.header, arrays)
+
+
+# For each older format, the step to the next one. No other code knows of them.
+_UPGRADES: dict[int, Callable[[Contents], Contents]] = {1: _from_format_1}
+
+
+def write(file: BinaryIO, contents: Contents) -> None:
+    label = {"format": FORMAT, "version": contents.version, "sha256": contents.sha256()}
+    header = np.array(json.dumps(label | {"model": contents.header}).encode())
+    # Before NumPy 2.2, `savez` cannot refuse pickles: it stores `allow_pickle` as one more array.
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in {"header": header, **contents.arrays}.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read(file: BinaryIO, name: Path | str) -> Contents:
+    """`name` stands for the file in errors."""
+    foreign = InputError(f"{name} is not an edge-gslsf model; make one with 'edge-gslsf train'")
+    if file.read(2) != b"PK":
+        raise foreign if file.tell() else damaged(name)
+    file.seek(0)
+    try:
+        archive = np.load(file, allow_pickle=False)
+        if "header" not in archive or sum(item.file_size for item in archive.zip.filelist) > MAX_BYTES:
+            raise foreign
+        label = json.loads(archive["header"].tobytes())
+        if label.get("format") != FORMAT:
+            raise foreign
+        if label["version"] > VERSION:
+            raise InputError(
+                f"{name} has model format {label['version']}, from a newer release; upgrade edge-gslsf"
+            )
+        # 0.1.0 on NumPy 2.0 and 2.1 wrote a stray `allow_pickle`, which its hash does not cover.
+        arrays = {member: archive[member] for member in archive if member not in ("header", "allow_pickle")}
+        contents = Contents(label["version"], label["model"], arrays)
+        if contents.sha256() != label["sha256"]:
+            raise damaged(name)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged archive can fail anywhere in zipfile, NumPy or json
+        raise damaged(name) from error
+    return contents
+
+
+def damaged(name: Path | str) -> InputError:
+    return InputError(f"{name} is damaged; copy the model again, or train a new one")

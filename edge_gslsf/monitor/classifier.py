@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.labels import is_healthy
-from edge_gslsf.model.novelty import moments
+from edge_gslsf.model.windows import moments
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.signal.resampling import Resampler, check_rate
 from edge_gslsf.signal.units import FULL_SCALE, conversion
@@ -36,9 +36,9 @@ class Classifier:
         self, model: "Model", sample_rate: float, unit: str | None, full_scale: float | None
     ) -> None:
         check_rate(sample_rate, model.sample_rate)
-        if model.baseline is None:
+        if model.novelty is None:
             raise InputError("the model has no baseline to judge novelty by; train it again")
-        self.model, self._baseline, self._sample_rate = model, model.baseline, sample_rate
+        self.model, self._baseline, self._sample_rate = model, model.novelty, sample_rate
         # A model of uncalibrated audio stays right when the source is given a calibration.
         self._scale = (
             1 / full_scale if full_scale and model.unit == FULL_SCALE else conversion(unit, model.unit)

@@ -89,14 +89,14 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
 
     conditions, listed = test.condition, model.provenance.get("recordings", [])
     fingerprints = {recording["fingerprint"] for recording in listed}
-    folder = os.path.commonpath([source.entry.path.absolute().parent for source in test.sources])
+    folder = os.path.commonpath([origin.entry.path.absolute().parent for origin in test.origins])
     recordings = [
         score_part(
-            os.path.relpath(source.entry.path, folder),
+            os.path.relpath(origin.entry.path, folder),
             rows,
-            source.fingerprint in fingerprints if listed else None,
+            origin.fingerprint in fingerprints if listed else None,
         )
-        for index, source in enumerate(test.sources)
+        for index, origin in enumerate(test.origins)
         if (rows := test.recording == index).any()
     ]
     rng, bias = np.random.default_rng(0), test.X.mean(axis=1, keepdims=True)

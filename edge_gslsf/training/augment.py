@@ -10,7 +10,8 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.training.sampling import balanced_rows, standardised
+from edge_gslsf.model.windows import standardised
+from edge_gslsf.training.sampling import balanced_rows
 
 NOISY_SHARE = 0.35
 NOISY_SNR, CLEAN_SNR = (-6, 12), (12, 100)  # dB

@@ -30,7 +30,7 @@ _KEPT_OPEN = 1 << 27  # bytes in all; the recordings beyond are opened a second 
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A recording that was read. Copies of it share a fingerprint, whatever their name, format or gain."""
 
     entry: Entry
@@ -45,8 +45,8 @@ class Dataset:
     """Windows that do not overlap, in the order of their recordings and then of time."""
 
     X: Samples  # (n, window)
-    recording: Array  # each window's index in `sources`
-    sources: Sequence[Source]
+    recording: Array  # each window's index in `origins`
+    origins: Sequence[Origin]
     sample_rate: float
     unit: str | None
 
@@ -55,12 +55,12 @@ class Dataset:
 
     @property
     def y(self) -> Array:
-        return np.array([source.entry.label or "" for source in self.sources])[self.recording]
+        return np.array([origin.entry.label or "" for origin in self.origins])[self.recording]
 
     @property
     def condition(self) -> Array:
         """Each window's operating condition, or an empty string."""
-        return np.array([source.entry.condition or "" for source in self.sources])[self.recording]
+        return np.array([origin.entry.condition or "" for origin in self.origins])[self.recording]
 
     def subset(self, rows: Array) -> Self:
         return replace(self, X=self.X[rows], recording=self.recording[rows])
@@ -73,7 +73,7 @@ class Dataset:
         counts = np.bincount(self.recording)
         groups = defaultdict(list)
         for row, index in enumerate(self.recording):
-            groups[index if counts[index] > 1 else self.sources[index].entry.label].append(row)
+            groups[index if counts[index] > 1 else self.origins[index].entry.label].append(row)
         held = np.zeros(len(self), bool)
         for rows in groups.values():
             held[rows[max(int(len(rows) * (1 - HELD_OUT)), 1) :]] = True
@@ -96,23 +96,23 @@ def load_dataset(
     A label with more than SAMPLES_PER_LABEL gives runs of windows, spread evenly over its recordings and
     over time.
     """
-    sources, kept, held, full_scales = [], {}, 0, set()
+    origins, kept, held, full_scales = [], {}, 0, set()
     for index, entry in enumerate(entries):
         signal = entry.open()
         length = signal.n_samples / signal.sample_rate
-        sources.append(Source(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
+        origins.append(Origin(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
         full_scales.add(signal.full_scale)
         held += 8 * signal.n_samples + entry.path.stat().st_size + (1 << 19)  # at most 256 open files
         if held <= _KEPT_OPEN:
             kept[index] = signal
         progress((index + 1) / len(entries) / 2)
 
-    rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(source.sample_rate for source in sources))
+    rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(origin.sample_rate for origin in origins))
     window = window or max(round(seconds * rate), shortest)
     uncalibrated = FULL_SCALE if full_scales == {1} else None
-    unit = unit or next((source.unit for source in sources if source.unit), uncalibrated)
-    available = [_count_windows(source, rate, window, unit) for source in sources]
-    quotas = _share_out(sources, available, max(SAMPLES_PER_LABEL // window, _RUN))
+    unit = unit or next((origin.unit for origin in origins if origin.unit), uncalibrated)
+    available = [_count_windows(origin, rate, window, unit) for origin in origins]
+    quotas = _share_out(origins, available, max(SAMPLES_PER_LABEL // window, _RUN))
 
     X, recording, filled = np.empty((sum(quotas), window), np.float32), [], 0
     for index in np.flatnonzero(quotas).tolist():
@@ -125,7 +125,7 @@ def load_dataset(
         recording += [index] * len(windows)
         filled += len(windows)
         progress(0.5 + (index + 1) / len(entries) / 2)
-    return Dataset(X[:filled], np.array(recording), sources, rate, unit)
+    return Dataset(X[:filled], np.array(recording), origins, rate, unit)
 
 
 def fingerprint(signal: Signal) -> str:
@@ -135,25 +135,25 @@ def fingerprint(signal: Signal) -> str:
     return hashlib.sha256(np.packbits(start[1:] > start[:-1]).tobytes()).hexdigest()[:16]
 
 
-def _count_windows(source: Source, rate: float, window: int, unit: str | None) -> int:
-    with naming(source.entry.path):
-        check_rate(source.sample_rate, rate)
-        conversion(source.unit, unit)
-        count = int(source.seconds * rate + 0.25) // window
+def _count_windows(origin: Origin, rate: float, window: int, unit: str | None) -> int:
+    with naming(origin.entry.path):
+        check_rate(origin.sample_rate, rate)
+        conversion(origin.unit, unit)
+        count = int(origin.seconds * rate + 0.25) // window
         if not count:
             raise InputError(
-                f"its {source.seconds:.3g} s are less than one window of {window / rate:.3g} s; "
+                f"its {origin.seconds:.3g} s are less than one window of {window / rate:.3g} s; "
                 "leave it out, or train with a shorter --window"
             )
     return count
 
 
-def _share_out(sources: Sequence[Source], available: Sequence[int], budget: int) -> list[int]:
+def _share_out(origins: Sequence[Origin], available: Sequence[int], budget: int) -> list[int]:
     """How many windows to take from each recording: within a label, equal shares as far as they reach."""
     labels = defaultdict(list)
-    for index, source in enumerate(sources):
-        labels[source.entry.label].append(index)
-    quotas = [0] * len(sources)
+    for index, origin in enumerate(origins):
+        labels[origin.entry.label].append(index)
+    quotas = [0] * len(origins)
     for members in labels.values():
         # Of a great many recordings, some give a whole run rather than all a scrap.
         least = sum(min(available[index], _RUN) for index in members)

@@ -17,7 +17,7 @@ from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
-from edge_gslsf.training.baseline import fit_baseline
+from edge_gslsf.model.novelty import fit_novelty
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import RECIPES, Recipe
 from edge_gslsf_kernels.features import GROUP
@@ -103,8 +103,8 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
                 settings={"recipe": self.recipe, **asdict(recipe), **choices},
                 provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
             )
-            progress("baseline", 0.9)
-            self.model_ = replace(model, baseline=fit_baseline(model, windows, labels))
+            progress("novelty", 0.9)
+            self.model_ = replace(model, novelty=fit_novelty(model, windows, labels))
         self.classes_, self.n_features_in_, self.convergence_ = classes, model.window, training.stages
         progress("trained", 1)
         return self

@@ -3,8 +3,8 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.model.windows import centred, standardised
 from edge_gslsf.training.recipes import Recipe
-from edge_gslsf.training.sampling import centred, standardised
 from edge_gslsf_kernels.lbfgs import Result, minimize
 from edge_gslsf_kernels.sparse_filtering import SparseFiltering, extract_segments, gram_matrix
 

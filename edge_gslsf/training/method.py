@@ -3,11 +3,12 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.model.windows import BATCH_SAMPLES, centred
 from edge_gslsf.training.augment import Augmenter
 from edge_gslsf.training.filters import first_filters, learn_filters
 from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import Recipe
-from edge_gslsf.training.sampling import BATCH_SAMPLES, balanced_rows, centred
+from edge_gslsf.training.sampling import balanced_rows
 from edge_gslsf.training.softmax import fit_softmax
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.lbfgs import Result

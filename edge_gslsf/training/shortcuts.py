@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edge_gslsf.model.labels import is_healthy
-from edge_gslsf.training.dataset import Dataset, Source
+from edge_gslsf.training.dataset import Dataset, Origin
 
 LEVEL_GAP = 2  # the factor between two groups of labels that level alone parts
 
@@ -19,14 +19,14 @@ def warn_of_shortcuts(dataset: Dataset) -> None:
 
 
 def _no_healthy_class(dataset: Dataset) -> Iterator[str]:
-    if not any(is_healthy(source.entry.label) for source in dataset.sources):
+    if not any(is_healthy(origin.entry.label) for origin in dataset.origins):
         yield "no label is 'normal' or 'healthy', so every class counts as a fault; rename the healthy one"
 
 
 def _copies(dataset: Dataset) -> Iterator[str]:
-    first: dict[str, Source] = {}
-    for source in dataset.sources:
-        one, other = first.setdefault(source.fingerprint, source).entry, source.entry
+    first: dict[str, Origin] = {}
+    for origin in dataset.origins:
+        one, other = first.setdefault(origin.fingerprint, origin).entry, origin.entry
         if one.label != other.label:
             yield (
                 f"the same recording stands under two labels: {one.path} as '{one.label}' and "
@@ -36,8 +36,8 @@ def _copies(dataset: Dataset) -> Iterator[str]:
 
 def _rates(dataset: Dataset) -> Iterator[str]:
     rates = defaultdict(set)
-    for source in dataset.sources:
-        rates[source.entry.label].add(float(f"{source.sample_rate:.3g}"))
+    for origin in dataset.origins:
+        rates[origin.entry.label].add(float(f"{origin.sample_rate:.3g}"))
     alone = [
         f"'{label}' ({', '.join(f'{rate:g}' for rate in sorted(own))} Hz)"
         for label, own in rates.items()

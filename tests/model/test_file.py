@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +40,27 @@ def test_files_of_format_1_keep_their_meaning(recipe):
     assert model.digest == expected["sha256"]
     assert_allclose(features[0], expected["features"], atol=1e-3)
     assert_allclose(model.predict_proba(CHIRPS), expected["probabilities"], atol=1e-3)
-    assert model.baseline.change(model.responses(features), 0, healthy=True) == pytest.approx(
+    assert model.novelty.change(model.responses(features), 0, healthy=True) == pytest.approx(
         expected["novelty"], rel=1e-3
     )
+
+
+def test_a_copy_of_a_format_1_model_keeps_its_digest_and_a_changed_one_gets_format_2(tmp_path):
+    model = load(STORED)
+    model.save(tmp_path / "copy.npz")
+    replace(model, unit="mg").save(tmp_path / "changed.npz")
+    changed = load(tmp_path / "changed.npz")
+    assert load(tmp_path / "copy.npz").digest == model.digest != changed.digest
+    assert_array_equal(changed.novelty.profiles, model.novelty.profiles)
+    with np.load(tmp_path / "changed.npz") as arrays:
+        assert json.loads(arrays["header"].tobytes())["version"] == 2
+
+
+def test_a_file_that_was_saved_with_numpy_2_0_opens(tmp_path):
+    (path := tmp_path / "old.npz").write_bytes(STORED.read_bytes())
+    with zipfile.ZipFile(path, "a") as archive, archive.open("allow_pickle.npy", "w") as member:
+        np.save(member, False)
+    assert load(path).digest == load(STORED).digest
 
 
 def test_inference_loads_no_training_library():
@@ -68,7 +88,7 @@ def test_damage_is_refused_or_harmless(tmp_path, place, flips):
 
 def newer(arrays):
     return arrays | {
-        "header": np.bytes_(arrays["header"].tobytes().replace(b'"version": 1', b'"version": 2'))
+        "header": np.bytes_(arrays["header"].tobytes().replace(b'"version": 1', b'"version": 3'))
     }
 
 

@@ -1,0 +1,24 @@
+"""Preparing and measuring windows, which are always an array of the shape (n, samples)."""
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+
+BATCH_SAMPLES = 1 << 17  # handled at a time, so that they stay in the processor's cache
+
+
+def centred(windows: Array) -> Array:
+    return windows - windows.mean(axis=-1, keepdims=True)
+
+
+def standardised(windows: Array) -> Array:
+    windows = centred(windows)
+    powers = np.einsum("ij,ij->i", windows, windows)[:, None] / windows.shape[1]
+    return windows / np.sqrt(powers + 1e-36)
+
+
+def moments(windows: Array) -> Array:
+    """The second and the fourth moment, (n, 2), of windows whose means are zero."""
+    squares = np.square(windows, dtype=float)
+    sums = np.column_stack([squares.sum(axis=1), np.einsum("ij,ij->i", squares, squares)])
+    return np.maximum(sums / windows.shape[1], 1e-100)
