@@ -1,4 +1,4 @@
-"""Time to read one channel through `open_signal`, over that of the format's library called directly.
+"""Time to read one channel through `read`, over that of the format's library called directly.
 
 python -m benchmarks.readers
 """
@@ -14,7 +14,7 @@ import soundfile
 from nptdms import ChannelObject, TdmsFile, TdmsWriter
 from scipy.io import loadmat, savemat
 
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings import reader
 
 RATE = 25_600
 SECONDS = (1, 10, 100)
@@ -97,7 +97,7 @@ FORMATS = {
 def compare(path, library, channel):
     """The least CPU time of each side, taken in turn. Both end with float32 samples in memory."""
     sides = (
-        lambda: open_signal(path, RATE, channel).read(),
+        lambda: reader.read(path, sample_rate=RATE, channel=channel).read(),
         lambda: np.ascontiguousarray(library(path), np.float32),
     )
     np.testing.assert_array_equal(sides[0](), sides[1]())

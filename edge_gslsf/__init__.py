@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from edge_gslsf.model.classifier import load
+    from edge_gslsf.recordings.reader import read
     from edge_gslsf.training.estimator import GSLSF
 
-__all__ = ["GSLSF", "load"]
+__all__ = ["GSLSF", "load", "read"]
 __version__ = "0.1.0"
 
 # Resolved on first use, so that the daemon never loads scikit-learn, nor `--help` Numba.
-_HOMES = {"GSLSF": "edge_gslsf.training.estimator", "load": "edge_gslsf.model.classifier"}
+_HOMES = {
+    "GSLSF": "edge_gslsf.training.estimator",
+    "load": "edge_gslsf.model.classifier",
+    "read": "edge_gslsf.recordings.reader",
+}
 
 
 def __getattr__(name: str) -> Any:

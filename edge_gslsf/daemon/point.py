@@ -17,7 +17,7 @@ from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.publish.messages import Alert, Metrics, State
 from edge_gslsf.publish.publisher import Publisher
-from edge_gslsf.recordings.audio import Calibration
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
 
 log = logging.getLogger(__name__)
@@ -65,10 +65,10 @@ class WatchedPoint:
         monitor = self._monitor
         if monitor is None or (rate, unit, full_scale) != self._format:
             monitor = self._open(rate, unit, full_scale)
-            self._recorder.begin(rate, Calibration(self.name, unit, full_scale))
+            self._recorder.begin(self.name, SignalFormat(rate, unit, full_scale))
         elif block.lost:
             self._judge(monitor.gap(block.lost / rate))
-            self._recorder.begin(rate, Calibration(self.name, unit, full_scale))
+            self._recorder.begin(self.name, SignalFormat(rate, unit, full_scale))
         if self._speed:
             monitor.rpm = self._speed.rpm(self._settings.rpm_stale_after)
         samples = block.samples[:, self._column]

@@ -17,7 +17,8 @@ from edge_gslsf.atomic import replacing
 from edge_gslsf.daemon.config import MAX_POINTS, WaveformSettings
 from edge_gslsf.publish.messages import Alert
 from edge_gslsf.publish.problems import Problems
-from edge_gslsf.recordings.audio import Calibration, wav_writer
+from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.signal.format import SignalFormat
 
 FOLDER = "waveforms"
 HEADER_BYTES = 4096
@@ -27,8 +28,8 @@ LEAVE_FREE = 16 << 20  # for the outbox and the rest of the system
 @dataclass(frozen=True)
 class Clip:
     name: str  # its path under the state folder
-    sample_rate: float
-    calibration: Calibration
+    channel: str
+    format: SignalFormat
     span: range  # counted in samples since the last gap
 
 
@@ -57,7 +58,7 @@ class Shelf:
             if path.exists():  # the part up to the alert, which memory has let go of
                 pieces = [soundfile.read(bytes(path), dtype="float32")[0], *pieces]
             self._make_room(path, HEADER_BYTES + sum(piece.nbytes for piece in pieces))
-            with replacing(path) as file, wav_writer(file, clip.sample_rate, [clip.calibration]) as append:
+            with replacing(path) as file, wav_writer(file, {clip.channel: clip.format}) as append:
                 for piece in pieces:
                     append(piece)
         except Exception as error:  # the executor would swallow it
@@ -94,15 +95,15 @@ class Recorder:
         self._settings, self._shelf = settings, shelf
         self._pieces: deque[Samples] = deque()
         self._start = self._end = 0
-        self._blank = Clip("", 0.0, Calibration(), range(0))
+        self._blank = Clip("", "", SignalFormat(0.0), range(0))
         self._unfinished: list[Clip] = []
 
-    def begin(self, sample_rate: float, calibration: Calibration) -> None:
+    def begin(self, channel: str, format: SignalFormat) -> None:
         """Start afresh, at the first block or after a gap."""
         self.finish()
         self._pieces.clear()
         self._start = self._end = 0
-        self._blank = Clip("", sample_rate, calibration, range(0))
+        self._blank = Clip("", channel, format, range(0))
 
     def add(self, samples: Samples) -> None:
         if not self._settings.quota_mb:
@@ -142,7 +143,7 @@ class Recorder:
             self._save(self._unfinished.pop(0))
 
     def _samples(self, seconds: float) -> int:
-        return round(seconds * self._blank.sample_rate)
+        return round(seconds * self._blank.format.sample_rate)
 
     def _save(self, clip: Clip) -> None:
         pieces, position = [], self._start

@@ -1,1 +1,1 @@
-"""Recordings as instruments and people save them. `reader.open_signal` is the way in."""
+"""Recordings as instruments and people save them. `reader.read` is the way in."""

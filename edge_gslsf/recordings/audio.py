@@ -2,11 +2,11 @@
 
 import errno
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -14,33 +14,37 @@ import soundfile
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import BLOCK, Channel, truncated
+from edge_gslsf.recordings.channel import BLOCK, Column, truncated
+from edge_gslsf.signal.format import SignalFormat
 
 NOTE_PREFIX = "edge-gslsf "
 NOTE_VERSION = 1
 MAX_WAV_BYTES = 2**32 - 2**16  # sizes in the header have 32 bits
 
 
-class Calibration(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a channel's samples are: their unit, and the value at which the input clips."""
-
+class _NotedChannel(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str | None = None
     unit: str | None = None
     full_scale: float | None = None
+    gain: float = 1.0
 
 
-class _Note(msgspec.Struct):
+class _Note(msgspec.Struct, omit_defaults=True):
+    """The comment in a WAV file that we wrote. Keys may be added to a version if they are optional."""
+
     version: int
     sample_rate: float  # the header holds only whole numbers
-    channels: list[Calibration]
+    channels: list[_NotedChannel]
+    facts: dict[str, Any] = {}
 
 
 @contextmanager
 def wav_writer(
-    file: BinaryIO, sample_rate: float, channels: Sequence[Calibration]
+    file: BinaryIO, channels: Mapping[str, SignalFormat], facts: Mapping[str, Any] | None = None
 ) -> Iterator[Callable[[Array], None]]:
     """Yield a function that appends samples, (frames,) or (frames, channels), to a float WAV file.
 
+    `channels` gives each name's format, all at one rate. `facts` come back as `Signal.facts`.
     `file` is an empty file on disk. It is valid however the block ends. A failed write is an OSError.
     """
 
@@ -49,7 +53,9 @@ def wav_writer(
             raise OSError(errno.EFBIG, "a WAV file holds at most 4 GiB", file.name)
         sound.write(samples)
 
-    note = _Note(NOTE_VERSION, float(sample_rate), list(channels))
+    (sample_rate,) = {each.sample_rate for each in channels.values()}
+    noted = [_NotedChannel(name, each.unit, each.full_scale, each.gain) for name, each in channels.items()]
+    note = _Note(NOTE_VERSION, float(sample_rate), noted, dict(facts or {}))
     try:
         with soundfile.SoundFile(
             file.fileno(), "w", round(sample_rate), len(channels), "FLOAT", format="WAV", closefd=False
@@ -60,7 +66,7 @@ def wav_writer(
         raise OSError(errno.EIO, "the recording could not be written", file.name) from error
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     with soundfile.SoundFile(bytes(path)) as sound:
         note, n_frames = _note(sound), sound.frames
         # libsndfile converts 16-bit samples more slowly than NumPy does.
@@ -86,13 +92,15 @@ def read(path: Path) -> list[Channel]:
         return samples * np.float32(2**-15) if dtype == "int16" else samples
 
     return [
-        Channel(
+        Column(
             known.name or str(column + 1),
             lambda: n_frames,
             partial(cut, column),
             sample_rate=note.sample_rate,
             unit=known.unit,
             full_scale=known.full_scale,
+            gain=known.gain,
+            facts=note.facts,
         )
         for column, known in enumerate(note.channels)
     ]
@@ -107,7 +115,7 @@ def _note(sound: soundfile.SoundFile) -> _Note:
         # An editor may have resampled or mixed the file and kept the comment.
         if (round(note.sample_rate), len(note.channels)) == (sound.samplerate, sound.channels):
             return note
-    plain = Calibration(full_scale=None if sound.subtype in ("FLOAT", "DOUBLE") else 1.0)
+    plain = _NotedChannel(full_scale=None if sound.subtype in ("FLOAT", "DOUBLE") else 1.0)
     return _Note(NOTE_VERSION, float(sound.samplerate), [plain] * sound.channels)
 
 

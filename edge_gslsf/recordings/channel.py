@@ -1,7 +1,8 @@
 """What every format's reader hands back, and the limits that they share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
@@ -13,7 +14,7 @@ MAX_BYTES = 1 << 30  # of anything that cannot be streamed, once unpacked
 
 
 @dataclass(eq=False)
-class Channel:
+class Column:
     """A column of numbers, read only on demand and in the file's own precision."""
 
     name: str
@@ -23,6 +24,8 @@ class Channel:
     sample_rate: float | None = None
     unit: str | None = None
     full_scale: float | None = None
+    gain: float = 1.0
+    facts: Mapping[str, Any] = field(default_factory=dict)  # what the recorder knew, such as the speed
     group: str = ""  # channels of one group and length share a clock
     role: str | None = None  # what it is if it is not vibration, such as "time"
 

@@ -3,19 +3,22 @@
 import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.layout import holds_numbers
 from edge_gslsf.recordings.manifest import read_manifest
-from edge_gslsf.recordings.reader import Signal, format_of, naming, open_signal
+from edge_gslsf.recordings.reader import Signal, format_of, naming, read
 
 _RECORDING_SUFFIX = re.compile(
     r"\.(wave?|flac|aiff?|w64|rf64|mat|h(df)?5|np[yz]|tdms|lvm|uff|unv|[ct]sv)", re.I
 )
 _STRAY = re.compile(r"[.~].*|__MACOSX|@eaDir|\$RECYCLE\.BIN|.*(~|\.(tdms_index|bak|part|tmp))", re.I)
+_TIME = re.compile(r"(?<!\d)((?:19|20)\d\d)" + r"\D?(\d\d)" * 5 + r"(?:[.,]\d+)?(Z?)")
 _NOTES = re.compile(r"(read_?me|notes?|labels|metadata)\b.*\.csv", re.I)
 
 
@@ -31,8 +34,22 @@ class Entry:
     bearing: str | None = None
     condition: str | None = None
 
-    def open(self) -> Signal:
-        return open_signal(self.path, self.rate, self.channel)
+    @property
+    def time(self) -> datetime | None:
+        return time_in_name(self.path)
+
+    def open(self, tacho: str | int | None = None) -> Signal:
+        return read(self.path, self.channel, self.rate, tacho)
+
+
+def time_in_name(path: Path) -> datetime | None:
+    """The time in a file's name, or its folders', from year to second. It is local unless a Z follows."""
+    for *fields, utc in reversed(_TIME.findall("/".join(path.parts[-4:]))):
+        with suppress(ValueError, OSError):
+            year, month, day, hour, minute, second = map(int, fields)
+            time = datetime(year, month, day, hour, minute, second)
+            return time.replace(tzinfo=UTC) if utc else time.astimezone()
+    return None
 
 
 def labelled_entries(data: Path, rate: float | None = None, channel: str | None = None) -> list[Entry]:

@@ -34,7 +34,7 @@ _LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     encoding: str
     delimiter: str | None  # None is any run of spaces
     decimal_comma: bool
@@ -114,7 +114,7 @@ def to_seconds(cell: str) -> float:
     return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + to_number(stamp[3])
 
 
-def find_layout(path: Path) -> Layout:
+def find_layout(path: Path) -> TextLayout:
     lines, encoding = read_start(path)
     rows = list(filter(re.compile(r'[\s,;|"]*[-+−.]?\d').match, lines))
     if len(rows) < len(lines) / 10:  # each row begins with a word
@@ -137,7 +137,7 @@ def find_layout(path: Path) -> Layout:
     commas = [cell for cell in numbers if "," in cell]
     points = any("." in cell for cell in numbers)
     decimal_comma = any(not (points and _GROUPED[False].fullmatch(cell)) for cell in commas)
-    return Layout(encoding, delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)])
+    return TextLayout(encoding, delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)])
 
 
 def holds_numbers(path: Path) -> bool:

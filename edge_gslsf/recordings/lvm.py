@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from edge_gslsf.recordings.layout import TEXT, Layout, kind_of, to_number, to_seconds
+from edge_gslsf.recordings.layout import TEXT, TextLayout, kind_of, to_number, to_seconds
 from edge_gslsf.recordings.rates import gap
 
 _STAMP_JITTER = 0.02  # seconds by which the computer's clock may miss a segment's start
 
 
-def is_lvm(layout: Layout) -> bool:
+def is_lvm(layout: TextLayout) -> bool:
     return any(line.startswith("***End_of_Header***") for line in layout.preamble)
 
 
 class Segments:
     """Follows the rows of a file, and refuses a segment that does not begin where the last one ended."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: TextLayout) -> None:
         self._header = {row[0]: row[1] for line in layout.preamble if len(row := layout.split(line)) > 1}
         self._previous = dict(self._header)
         self._rows = self._rows_before = 0

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from edge_gslsf.recordings.channel import HEAD, Channel, check_size, truncated
+from edge_gslsf.recordings.channel import HEAD, Column, check_size, truncated
 from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, Vector, find_channels
 
 _HEADER = 128
@@ -19,7 +19,7 @@ _OPENING = 8 * HEAD + 256
 _TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8", 13: "u8"}
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     with path.open("rb") as file:
         header = file.read(_HEADER)
         if header.startswith((b"MATLAB 7.3", b"\x89HDF")):
@@ -86,7 +86,7 @@ def _as_vector(opening: bytes, order: str | None, load: Loader) -> Vector | None
     return Vector(name, max(shape), np.frombuffer(opening, dtype, HEAD, data + 8), load) if name else None
 
 
-def _without_repeats(channels: list[Channel]) -> list[Channel]:
+def _without_repeats(channels: list[Column]) -> list[Column]:
     """Some analysers write a variable full of zeros, and then write it again with the samples."""
     last = {channel.name: channel for channel in channels}
     return [channel for channel in channels if last[channel.name] is channel or np.any(channel.head)]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import HEAD, Channel, check_size
+from edge_gslsf.recordings.channel import HEAD, Column, check_size
 from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, Vector, find_channels
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     try:
         if _is_archive(path):
             return _read_archive(path)
@@ -32,7 +32,7 @@ def _is_archive(path: Path) -> bool:
         return file.read(2) == b"PK"
 
 
-def _read_archive(path: Path) -> list[Channel]:
+def _read_archive(path: Path) -> list[Column]:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         if not members:

@@ -2,19 +2,23 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
-from edge_gslsf.recordings.channel import BLOCK, HEAD, MAX_CHANNELS, Channel, check_size
-from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles, label_of
+from edge_gslsf.recordings.channel import BLOCK, HEAD, MAX_CHANNELS, Column, check_size
+from edge_gslsf.recordings.layout import EMPTY, TEXT
+from edge_gslsf.recordings.roles import COUNTER, TACHOMETER, TIME, assign_roles, label_of
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.units import standard_unit
 
 LOWEST_RATE, HIGHEST_RATE = 1, 1e10
@@ -32,15 +36,35 @@ _SIGNATURES = {
 
 @dataclass(frozen=True)
 class Signal:
-    """One channel at a known rate, in the file's own unit. Integer audio has a full scale of 1."""
+    """One channel of a recording, in the file's own unit. Its samples are read on demand."""
 
     path: Path
     name: str
-    sample_rate: float
-    unit: str | None
-    full_scale: float | None
+    format: SignalFormat
     n_samples: int
-    _channel: Channel = field(repr=False)
+    _channel: Column = field(repr=False)
+    tacho: "Signal | None" = None  # the tachometer beside it, if one was asked for
+
+    @property
+    def sample_rate(self) -> float:
+        return self.format.sample_rate
+
+    @property
+    def unit(self) -> str | None:
+        return self.format.unit
+
+    @property
+    def full_scale(self) -> float | None:
+        return self.format.full_scale
+
+    @property
+    def facts(self) -> Mapping[str, Any]:
+        """What the point that saved this recording knew, such as `rpm` and `bearing`."""
+        return self._channel.facts
+
+    @cached_property
+    def samples(self) -> Samples:
+        return self.read()
 
     def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Samples]:
         """The samples, a bounded number at a time."""
@@ -61,7 +85,7 @@ class Recording:
     """A file's channels in their order, those that are not vibration included."""
 
     path: Path
-    channels: Sequence[Channel]
+    channels: Sequence[Column]
 
     def signal(self, rate: float | None = None, channel: str | int | None = None) -> Signal:
         """The channel with that name or number from 1, or else the only one that can be vibration.
@@ -76,10 +100,10 @@ class Recording:
                     f"the file states no sample rate (it holds {self._contents()}); "
                     "give --rate HZ, or `rate` in the manifest or configuration"
                 )
-        size = chosen.size()
-        return Signal(self.path, chosen.name, sample_rate, chosen.unit, chosen.full_scale, size, chosen)
+            format = SignalFormat(sample_rate, chosen.unit, chosen.full_scale, chosen.gain)
+            return Signal(self.path, chosen.name, format, chosen.size(), chosen)
 
-    def sample_rate(self, channel: Channel, given: float | None) -> float | None:
+    def sample_rate(self, channel: Column, given: float | None) -> float | None:
         """The rate that the file states, or else the one given. A clock or counter must show no gap."""
         if not channel.size():
             raise InputError(f"channel '{channel.name}' is empty; record it again")
@@ -102,7 +126,7 @@ class Recording:
             warnings.warn(message, stacklevel=1)
         return stated or (given and float(given))
 
-    def _clocks(self, channel: Channel) -> list[Channel]:
+    def _clocks(self, channel: Column) -> list[Column]:
         # Where each signal has a time column of its own, that stands just before it.
         place = self.channels.index(channel)
         others = [*reversed(self.channels[:place]), *self.channels[place:]]
@@ -110,14 +134,14 @@ class Recording:
         clocks = [clock for clock in clocks if clock.group == channel.group] or clocks
         return [clock for clock in clocks if clock.size() == channel.size() > 1]
 
-    def choose(self, wanted: str | int | None) -> Channel:
+    def choose(self, wanted: str | int | None) -> Column:
         matches = [channel for channel in self.channels if channel.role is None]
         problem = "several channels could be the vibration" if matches else "no channel is vibration"
         if wanted is not None:
             matches = self._find(str(wanted).strip())
             problem = f"{'several channels are' if matches else 'no channel is'} called '{wanted}'"
         if len(matches) == 1:
-            if matches[0].role is None:
+            if matches[0].role not in (TIME, COUNTER, TEXT, EMPTY, "spectrum", "frequency"):
                 return matches[0]
             problem = f"channel '{wanted}' is not vibration"
         raise InputError(
@@ -125,7 +149,7 @@ class Recording:
             "give --channel NAME or NUMBER, or `channel` in the manifest or configuration"
         )
 
-    def _find(self, wanted: str) -> list[Channel]:
+    def _find(self, wanted: str) -> list[Column]:
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.channels):
             return [self.channels[int(wanted) - 1]]
         # A name may be given as the file heads it, with its unit, or without its struct or group. Failing
@@ -165,8 +189,60 @@ def open_recording(path: Path | str) -> Recording:
     return Recording(path, channels)
 
 
-def open_signal(path: Path | str, rate: float | None = None, channel: str | int | None = None) -> Signal:
-    return open_recording(path).signal(rate, channel)
+def read(
+    path: Path | str,
+    channel: str | int | None = None,
+    sample_rate: float | None = None,
+    tacho: str | int | None = None,
+) -> Signal:
+    """Read one channel of a recording, in any format that `edge-gslsf inspect` reads.
+
+    Parameters
+    ----------
+    path : str or Path
+        The recording. Its format is known by its content.
+    channel : str or int, optional
+        The channel's name, or its number counted from 1. Not needed if only one can be vibration.
+    sample_rate : float, optional
+        In Hz. Needed if the file states none.
+    tacho : str or int, optional
+        The name or number of a tachometer's channel, to be read too.
+
+    Returns
+    -------
+    Signal
+        `samples` is a float32 array of shape (n_samples,), in `unit`, at `sample_rate` Hz. `unit` is None
+        if the file states none; integer audio then has a full scale of 1. `blocks()` gives the samples of
+        a long file piece by piece. `tacho` is the tachometer's `Signal`, or None.
+
+    Raises
+    ------
+    ValueError
+        If the file cannot be read. The message names the cause and the cure.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import edge_gslsf as eg
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "pump.csv")
+    ...     _ = path.write_text("DE (g),NDE (g)\\n" + "0.5,0.25\\n-0.5,-0.25\\n" * 100)
+    ...     signal = eg.read(path, channel="NDE", sample_rate=25_600)
+    ...     signal.samples.shape, signal.sample_rate, signal.unit
+    ((200,), 25600.0, 'g')
+    """
+    recording = open_recording(path)
+    if tacho is None:
+        return recording.signal(sample_rate, channel)
+    pulses = recording.signal(sample_rate, tacho)
+    pulses._channel.role = TACHOMETER  # so it is no candidate for the vibration
+    signal = recording.signal(sample_rate, channel)
+    if (pulses.sample_rate, pulses.n_samples) != (signal.sample_rate, signal.n_samples):
+        raise InputError(
+            f"{path}: '{pulses.name}' and '{signal.name}' differ in rate or length; "
+            "record the tachometer along with the vibration, or give --rpm"
+        )
+    return replace(signal, tacho=pulses)
 
 
 def format_of(path: Path) -> str:
@@ -198,7 +274,7 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the file is damaged or truncated ({cause}); export it again") from error
 
 
-def _read_clock(clock: Channel) -> float | None:
+def _read_clock(clock: Column) -> float | None:
     """The rate that a time column shows, if its unit is beyond doubt."""
     check_size(8 * clock.size(), f"'{clock.name}'")
     stamps = clock.cut(0, clock.size())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import Channel, spectrum
+from edge_gslsf.recordings.channel import Column, spectrum
 from edge_gslsf.recordings.rates import seconds_in, words
 from edge_gslsf.signal.units import quantity
 
@@ -22,7 +22,7 @@ _BY_NAME = {
 }
 
 
-def assign_roles(channels: Sequence[Channel]) -> None:
+def assign_roles(channels: Sequence[Column]) -> None:
     """Set the role of each channel that is not vibration. A spectrum is refused."""
     for channel in channels:
         if channel.role is None and channel.head is not None:
@@ -41,13 +41,13 @@ def assign_roles(channels: Sequence[Channel]) -> None:
         raise spectrum(f"'{axes[0].name}' is a frequency axis")
 
 
-def label_of(channel: Channel) -> str:
+def label_of(channel: Column) -> str:
     """The words of a channel's own name, and of its unit unless that is a signal's."""
     name = re.sub(r"(?i)^.*\.(?=\w)|\d{3}[ _]?rpm", "", channel.name)  # without its struct or its condition
     return words(name if quantity(channel.unit) else f"{name} {channel.unit or ''}")
 
 
-def _role(channel: Channel, head: Array, *, alone: bool) -> str | None:
+def _role(channel: Column, head: Array, *, alone: bool) -> str | None:
     label = label_of(channel)
     steps = np.diff(head)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -81,6 +81,6 @@ def _is_pulse_train(head: Array) -> bool:
     return bool(np.mean(abs(level - 0.5) > 0.3) > 0.97 and 3 <= edges < len(head) / 10)
 
 
-def _is_clock_field(channel: Channel) -> bool:
+def _is_clock_field(channel: Column) -> bool:
     head = channel.head
     return head is not None and bool((head % 1 == 0).all() and np.count_nonzero(np.diff(head)) <= 2)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import BLOCK, Channel
+from edge_gslsf.recordings.channel import BLOCK, Column
 from edge_gslsf.recordings.reader import Recording, naming
 
 
@@ -30,7 +30,7 @@ def summarise(recording: Recording, rate: float | None, wanted: str | None) -> d
     }
 
 
-def _measure(recording: Recording, channel: Channel, rate: float | None) -> dict[str, Any]:
+def _measure(recording: Recording, channel: Column, rate: float | None) -> dict[str, Any]:
     row: dict[str, Any] = {"number": recording.channels.index(channel) + 1, "name": channel.name}
     row |= {"samples": None, "unit": channel.unit, "rms": None, "sample_rate": None, "problem": None}
     try:
@@ -46,7 +46,7 @@ def _measure(recording: Recording, channel: Channel, rate: float | None) -> dict
     return row | {"rms": rms}
 
 
-def _rms(channel: Channel) -> float:
+def _rms(channel: Column) -> float:
     size, origin = channel.size(), None
     total = squares = np.float64(0)
     for start in range(0, size, BLOCK):

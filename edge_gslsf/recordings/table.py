@@ -18,7 +18,7 @@ from edge_gslsf.recordings.layout import (
     NUMBER,
     STAMP,
     TEXT,
-    Layout,
+    TextLayout,
     is_comment,
     kind_of,
     to_number,
@@ -29,11 +29,11 @@ from edge_gslsf.recordings.lvm import Segments, is_lvm
 SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
 
 # A column's values up to its first flaw, and what that flaw is.
-Column = tuple[Array, str | None]
+Parsed = tuple[Array, str | None]
 
 
 class Table:
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path, layout: TextLayout) -> None:
         self.path, self.layout = path, layout
         self.numeric = [index for index, kind in enumerate(layout.kinds) if kind in (NUMBER, STAMP)]
         self.clocks: list[int] = []  # read along with the first column that is asked for
@@ -53,12 +53,12 @@ class Table:
             raise InputError(flaw)
         return values
 
-    def _parse(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+    def _parse(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
         with suppress(ValueError):
             return self._parse_clean(columns, n_rows)
         return self._parse_row_by_row(columns, n_rows)
 
-    def _parse_clean(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+    def _parse_clean(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
         layout = self.layout
         # Between spaces a missing cell shifts the rest, which only the last column shows.
         used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
@@ -84,7 +84,7 @@ class Table:
                     raise ValueError("a blank line in a single column may be an empty cell")
         return {index: (values[:, used.index(index)], None) for index in columns}
 
-    def _parse_row_by_row(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Column]:
+    def _parse_row_by_row(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
         values = {index: array("d") for index in columns}
         flaws: dict[int, str] = {}
         holes: dict[int, str] = {}  # flaws unless the column ends there

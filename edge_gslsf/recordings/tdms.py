@@ -10,14 +10,14 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import HEAD, Channel, spectrum, truncated
+from edge_gslsf.recordings.channel import HEAD, Column, spectrum, truncated
 from edge_gslsf.recordings.rates import stated_rate
 from edge_gslsf.recordings.roles import TIME
 
 log_manager.set_level(logging.CRITICAL)  # it would print what we report ourselves
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     file = TdmsFile.open(path)
     if file.file_status.incomplete_final_segment:
         file.close()
@@ -31,10 +31,10 @@ def read(path: Path) -> list[Channel]:
     return [_describe(file, *pair, unique=names.count(pair[1].name) == 1) for pair in waveforms]
 
 
-def _describe(file: Any, group: Any, channel: Any, *, unique: bool) -> Channel:
+def _describe(file: Any, group: Any, channel: Any, *, unique: bool) -> Column:
     rates = (_rate(holder.properties) for holder in (channel, group, file))
     stamps = channel.dtype.kind == "M"
-    return Channel(
+    return Column(
         channel.name if unique else f"{group.name}/{channel.name}",
         channel.__len__,
         partial(_cut, channel),

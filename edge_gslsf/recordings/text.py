@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import MAX_CHANNELS, Channel, check_size, spectrum
-from edge_gslsf.recordings.layout import EMPTY, NUMBER, STAMP, Layout, find_layout
+from edge_gslsf.recordings.channel import MAX_CHANNELS, Column, check_size, spectrum
+from edge_gslsf.recordings.layout import EMPTY, NUMBER, STAMP, TextLayout, find_layout
 from edge_gslsf.recordings.lvm import is_lvm
 from edge_gslsf.recordings.rates import stated_rate, words
 from edge_gslsf.recordings.roles import COUNTER, TIME, assign_roles
@@ -23,7 +23,7 @@ _FACT = r"""([^\W\d][^:=,;\t]{{0,60}}?)[:=,;\s"]+\+?({value} ?[^\W\d]*)"""
 _UNIT_KEY = re.compile(r"(y |vertical |engineering )?units?( label)?")
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     check_size(path.stat().st_size, "the text")
     layout = find_layout(path)
     if len(layout.kinds) > MAX_CHANNELS:
@@ -34,7 +34,7 @@ def read(path: Path) -> list[Channel]:
     # Rigol's oscilloscopes put settings in spare columns, with the values in the row of units.
     rate = stated_rate([*_facts(layout), *zip(titles, units, strict=False)])
 
-    channels: dict[int, Channel] = {}
+    channels: dict[int, Column] = {}
     for index, (kind, title, unit) in enumerate(zip_longest(layout.kinds, titles, units, fillvalue="")):
         if not kind or (kind == EMPTY and (is_lvm(layout) or (index > table.numeric[-1] and not title))):
             continue
@@ -43,7 +43,7 @@ def read(path: Path) -> list[Channel]:
         if ("X_Dimension", "Frequency") in own:
             raise spectrum("its X dimension is frequency")
         noted = (value for key, value in own if _UNIT_KEY.fullmatch(words(key)))
-        channels[index] = Channel(
+        channels[index] = Column(
             name or str(len(channels) + 1),
             partial(_size, table, index),
             partial(_cut, table, index),
@@ -78,14 +78,14 @@ def _name_and_unit(title: str, unit: str) -> tuple[str, str]:
     return title, unit.strip("()[] ") or spelt
 
 
-def _facts(layout: Layout) -> Iterator[tuple[str, str]]:
+def _facts(layout: TextLayout) -> Iterator[tuple[str, str]]:
     """The named numbers in the lines above the table, such as `Sample rate: 25.6 kHz`."""
     fact = _FACT.format(value=_VALUE.format(marks="." if layout.delimiter == "," else ".,"))
     for line in layout.preamble:
         yield from re.findall(fact, line[:1000], re.I)
 
 
-def _common_unit(layout: Layout) -> str | None:
+def _common_unit(layout: TextLayout) -> str | None:
     """The unit in a note such as `Unit: g`, which holds for every signal."""
     for line in layout.preamble:
         note = re.fullmatch(r"\W*([\w ]+?)\s*[:=,;\t]\s*([^,;\t]+)[,;\s]*", line[:200])
@@ -94,7 +94,7 @@ def _common_unit(layout: Layout) -> str | None:
     return None
 
 
-def _read_rows(path: Path, layout: Layout) -> list[Channel]:
+def _read_rows(path: Path, layout: TextLayout) -> list[Column]:
     """A file with a signal in each line."""
     with path.open(encoding=layout.encoding, errors="replace") as file:
         lines = [line.rstrip(f"{layout.delimiter or ''} \n") for line in file][len(layout.preamble) :]

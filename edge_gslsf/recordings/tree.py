@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import HEAD, MAX_CHANNELS, Channel, spectrum
+from edge_gslsf.recordings.channel import HEAD, MAX_CHANNELS, Column, spectrum
 from edge_gslsf.recordings.rates import stated_rate, words
 
 SHORTEST = 16  # shorter arrays are settings
@@ -26,8 +26,8 @@ class Vector(NamedTuple):
     head: Array
     load: Loader
 
-    def channel(self) -> Channel:
-        return Channel(
+    def channel(self) -> Column:
+        return Column(
             self.name,
             lambda: self.size,
             lambda start, stop: self.load()[self.name][start:stop].ravel(),
@@ -35,9 +35,9 @@ class Vector(NamedTuple):
         )
 
 
-def find_channels(variables: Iterable[Loader | Vector]) -> list[Channel]:
+def find_channels(variables: Iterable[Loader | Vector]) -> list[Column]:
     """The channels in the variables that each loader returns. It is called again for every read."""
-    found: list[tuple[Keys, Channel]] = []
+    found: list[tuple[Keys, Column]] = []
     facts: dict[Keys, object] = {}
     complex_names = []
     for load in variables:
@@ -82,7 +82,7 @@ def _leaves(node: Any, keys: Keys) -> Iterator[tuple[Keys, Any]]:
         yield from _leaves(node[key], (*keys, key))
 
 
-def _columns(load: Loader, keys: Keys, leaf: Any) -> Iterator[Channel]:
+def _columns(load: Loader, keys: Keys, leaf: Any) -> Iterator[Column]:
     """A vector is one channel. In a matrix, time runs along the longer side."""
     shape = leaf.shape
     axis = int(np.argmax(shape))
@@ -99,10 +99,10 @@ def _columns(load: Loader, keys: Keys, leaf: Any) -> Iterator[Channel]:
     for number, index in enumerate(np.ndindex(*shape[:axis], *shape[axis + 1 :]), 1):
         name = _name(keys if leaf.size == shape[axis] else (*keys, number - 1)) or "1"
         head = np.array(cut(leaf, index, 0, HEAD))
-        yield Channel(name, lambda: shape[axis], partial(reload_and_cut, index), head, group=_name(keys[:-1]))
+        yield Column(name, lambda: shape[axis], partial(reload_and_cut, index), head, group=_name(keys[:-1]))
 
 
-def _describe(channel: Channel, keys: Keys, facts: Mapping[Keys, object], *, alone: bool) -> None:
+def _describe(channel: Column, keys: Keys, facts: Mapping[Keys, object], *, alone: bool) -> None:
     """Take the rate from the nearest struct that states one, and name and unit from the channel's own."""
     for depth in reversed(range(len(keys))):
         near = [(str(at[-1]), value) for at, value in facts.items() if at[:depth] == keys[:depth]]

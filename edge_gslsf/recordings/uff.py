@@ -8,7 +8,7 @@ import pyuff
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import Channel, check_size, spectrum, truncated
+from edge_gslsf.recordings.channel import Column, check_size, spectrum, truncated
 from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, seconds_in
 
 _GENERAL, _TIME_RESPONSE = 0, 1  # function types
@@ -16,7 +16,7 @@ _REAL = (2, 4)  # ordinate types
 _FREQUENCY = 18  # an abscissa type
 
 
-def read(path: Path) -> list[Channel]:
+def read(path: Path) -> list[Column]:
     check_size(path.stat().st_size, "the file", 1 / 4)  # pyuff needs several times that in memory
     with path.open("rb") as raw:
         raw.seek(max(path.stat().st_size - 256, 0))
@@ -48,7 +48,7 @@ def read(path: Path) -> list[Channel]:
         return rate_from_step(header["abscissa_inc"] * seconds) if header["abscissa_inc"] > 0 else None
 
     return [
-        Channel(
+        Column(
             _name(header, [other["id1"] for other in waveforms.values()]),
             partial(int, header["num_pts"]),
             partial(cut, index),

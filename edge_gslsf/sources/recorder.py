@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import is_silent, mains_hum, sensor_problem
-from edge_gslsf.recordings.audio import Calibration, wav_writer
+from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
 
 QUIETEST = 1e-4  # RMS over full scale: 80 dB down
@@ -41,8 +42,8 @@ class Recorder(ExitStack):
         if not self.files or block.lost:
             self.close()
             file = self.enter_context(self._create())
-            calibration = Calibration(self._name, block.units[0], block.full_scale[0])
-            self._append = self.enter_context(wav_writer(file, block.sample_rate, [calibration]))
+            format = SignalFormat(block.sample_rate, block.units[0], block.full_scale[0])
+            self._append = self.enter_context(wav_writer(file, {self._name: format}))
             self._path = Path(file.name)
         self._append(frame.samples)
         self.files[self._path] = self.files.get(self._path, 0.0) + frame.seconds

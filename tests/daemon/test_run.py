@@ -14,7 +14,7 @@ from edge_gslsf.daemon import service
 from edge_gslsf.daemon.systemd import logging_to_stderr
 from edge_gslsf.publish.outbox import Outbox
 from edge_gslsf.publish.problems import Problems
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings.reader import read
 from tests.support.broker import wait_until
 from tests.support.daemon import RATE, stdin_source, story, train_pump, vibration
 
@@ -52,7 +52,7 @@ def test_todays_alert_is_tomorrows_label(plant, subscriber, cli):
     assert cli("run", replay(plant, signal, alarms={})).status == 0
     raised, cleared = subscriber.wait(ALERTS, 2)
 
-    saved = open_signal(plant.state / raised["waveform"]).read()
+    saved = read(plant.state / raised["waveform"]).read()
     (start,) = (at for at in np.flatnonzero(signal == saved[0]) if signal[at + 1] == saved[1])
     assert np.array_equal(saved, signal[start : start + 10 * RATE])
     assert 25 <= start / RATE <= 27

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings.reader import read
 from edge_gslsf.signal.resampling import resample
 from tests.support.broker import wait_until
 from tests.support.daemon import distinct, story, vibration
@@ -30,7 +30,7 @@ def test_a_cwru_fault_at_an_unseen_load_gives_exactly_one_alert(plant, subscribe
 
     def unseen(label):
         (row,) = (row for row in rows if (row["condition"], row["label"]) == ("C", label))
-        signal = open_signal(row["path"], float(row["rate"]), row["channel"])
+        signal = read(row["path"], sample_rate=float(row["rate"]), channel=row["channel"])
         return resample(signal.read(), signal.sample_rate, pulse.rate) / FULL_SCALE_G
 
     plant.configure(sound_card(pulse), {"bearing": "6205", "rpm": 1750}, alarms={}, metrics_interval=1)

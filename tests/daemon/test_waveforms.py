@@ -12,8 +12,8 @@ from edge_gslsf.daemon.config import WaveformSettings
 from edge_gslsf.daemon.waveforms import Recorder, Shelf
 from edge_gslsf.publish.messages import Alert
 from edge_gslsf.publish.problems import Problems
-from edge_gslsf.recordings.audio import Calibration
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings.reader import read
+from edge_gslsf.signal.format import SignalFormat
 
 RATE = 1000
 AT_ONCE = SimpleNamespace(submit=lambda job, *arguments: job(*arguments))
@@ -30,7 +30,7 @@ def alert(state="fault"):
 def recorder(folder, quota_mb=1, problems=None):
     shelf = Shelf(folder, quota_mb, AT_ONCE, problems or Problems())
     recorder = Recorder(WaveformSettings(before=2, after=1, quota_mb=quota_mb), shelf)
-    recorder.begin(RATE, Calibration("pump", "g", 50.0))
+    recorder.begin("pump", SignalFormat(RATE, "g", 50.0))
     return recorder
 
 
@@ -43,7 +43,7 @@ def test_a_clip_is_the_same_for_any_blocks(cuts, trigger):
             if start < trigger <= stop:
                 name = tape.capture(alert(), (stop - trigger) / RATE)
         tape.finish()
-        saved = open_signal(Path(folder, name))
+        saved = read(Path(folder, name))
         assert np.array_equal(saved.read(), ramp(max(0, trigger - 2000), min(8000, trigger + 1000)))
         assert (saved.sample_rate, saved.unit, saved.full_scale) == (RATE, "g", 50)
 
@@ -52,13 +52,13 @@ def test_a_clip_is_on_disk_at_once_and_never_spans_a_gap(tmp_path):
     tape = recorder(tmp_path)
     tape.add(ramp(0, 3000))
     first = tmp_path / tape.capture(alert(), 0)
-    assert np.array_equal(open_signal(first).read(), ramp(1000, 3000))
+    assert np.array_equal(read(first).read(), ramp(1000, 3000))
     tape.add(ramp(3000, 3300))
-    tape.begin(RATE, Calibration())
+    tape.begin("pump", SignalFormat(RATE))
     tape.add(ramp(5000, 5500))
     second = tmp_path / tape.capture(alert(), 0)
-    assert np.array_equal(open_signal(first).read(), ramp(1000, 3300))
-    assert np.array_equal(open_signal(second).read(), ramp(5000, 5500))
+    assert np.array_equal(read(first).read(), ramp(1000, 3300))
+    assert np.array_equal(read(second).read(), ramp(5000, 5500))
 
 
 def test_the_quota_takes_the_oldest_but_spares_bearings_and_users_files(tmp_path):

@@ -15,9 +15,10 @@ from scipy.io import savemat
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import channel, tree
-from edge_gslsf.recordings.audio import Calibration, wav_writer
-from edge_gslsf.recordings.reader import open_recording, open_signal
+from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.recordings.reader import open_recording, read
 from edge_gslsf.recordings.summary import summarise
+from edge_gslsf.signal.format import SignalFormat
 
 RATE = 25_600
 
@@ -46,7 +47,7 @@ def test_real_files(cli, data, file, rate, n_channels, name, samples, unit, rms)
     assert (status, err, facts["sample_rate"], len(facts["channels"])) == (0, "", rate, n_channels)
     assert (first["name"], first["samples"], first["unit"]) == (name, samples, unit)
     assert first["rms"] == pytest.approx(rms, rel=1e-5)
-    assert open_signal(path, rate or RATE, name).read().std() == pytest.approx(rms, rel=1e-4)
+    assert read(path, sample_rate=rate or RATE, channel=name).read().std() == pytest.approx(rms, rel=1e-4)
     assert f"{rms:g}" in cli("inspect", path).out
 
 
@@ -84,7 +85,7 @@ def timed(x):
 
 
 def calibrated(path, x):
-    with path.open("xb") as file, wav_writer(file, RATE, [Calibration("de", "g", 50)]) as append:
+    with path.open("xb") as file, wav_writer(file, {"de": SignalFormat(RATE, "g", 50)}) as append:
         append(x)
 
 
@@ -119,7 +120,7 @@ def files(tmp_path_factory, noise):
 def test_each_format_is_known_by_its_content(files, tmp_path, noise, name):
     path = tmp_path / "no extension"
     path.write_bytes((files / name).read_bytes())
-    signal = open_signal(path)
+    signal = read(path)
     assert (signal.sample_rate, signal.unit) == (RATE, "g" if name.startswith("g.") else None)
     np.testing.assert_allclose(signal.read(), noise, atol=1e-6)
     np.testing.assert_allclose(signal.read(1990, 2010), noise[1990:2010], atol=1e-6)
@@ -130,7 +131,7 @@ def test_a_truncated_file_is_named(files, tmp_path, name):
     whole = (files / name).read_bytes()
     (tmp_path / name).write_bytes(whole[: len(whole) * 3 // 4])
     with pytest.raises(InputError, match=f"{name}: .*truncated"):
-        open_signal(tmp_path / name, RATE)
+        read(tmp_path / name, sample_rate=RATE)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -160,11 +161,11 @@ def test_damage_gives_one_line_or_a_reading(files, name, edits, length):
 def test_wav_sample_formats(tmp_path, noise, subtype, container):
     frames = noise.reshape(-1, 12)
     soundfile.write(tmp_path / "a.wav", frames, RATE, subtype, format=container)
-    signal = open_signal(tmp_path / "a.wav", channel=11)
+    signal = read(tmp_path / "a.wav", channel=11)
     assert signal.full_scale == (1 if "PCM" in subtype else None)
     np.testing.assert_allclose(signal.read(), frames[:, 10], atol=2**-7 if subtype == "PCM_U8" else 2**-15)
     with pytest.raises(InputError, match="several channels"):
-        open_signal(tmp_path / "a.wav")
+        read(tmp_path / "a.wav")
 
 
 def test_a_wav_written_to_a_pipe_is_whole(files, tmp_path, noise):
@@ -172,21 +173,22 @@ def test_a_wav_written_to_a_pipe_is_whole(files, tmp_path, noise):
     for at in (4, content.index(b"data") + 4):
         content[at : at + 4] = b"\xff" * 4
     (tmp_path / "a.wav").write_bytes(content)
-    assert open_signal(tmp_path / "a.wav").n_samples == len(noise)
+    assert read(tmp_path / "a.wav").n_samples == len(noise)
 
 
 def test_our_wav_keeps_its_calibration(tmp_path, noise):
     path, frames = tmp_path / "a.wav", 100 * noise.reshape(-1, 2).astype(np.float32)
-    channels = [Calibration("de", "g", 50), Calibration()]
+    channels = {"de": SignalFormat(51_200 / 3, "g", 50, gain=50), "tacho": SignalFormat(51_200 / 3)}
     with (
         pytest.raises(KeyboardInterrupt),
         path.open("xb") as file,
-        wav_writer(file, 51_200 / 3, channels) as append,
+        wav_writer(file, channels, {"rpm": 1797.5}) as append,
     ):
         append(frames)
         raise KeyboardInterrupt
-    signal = open_signal(path, channel="de")
-    assert (signal.sample_rate, signal.unit, signal.full_scale) == (51_200 / 3, "g", 50)
+    signal = read(path, tacho=2)
+    assert (signal.format, signal.facts) == (channels["de"], {"rpm": 1797.5})
+    np.testing.assert_array_equal(signal.tacho.samples, frames[:, 1])
     np.testing.assert_array_equal(signal.read(), frames[:, 0])
 
 
@@ -198,10 +200,10 @@ def test_the_first_version_of_the_calibration_stays_readable(tmp_path, noise):
             file.write(noise)
         return tmp_path / "a.wav"
 
-    signal = open_signal(write(1))
+    signal = read(write(1))
     assert (signal.name, signal.sample_rate, signal.unit, signal.full_scale) == ("de", 8000.25, "g", 50)
     with pytest.raises(InputError, match="newer release"):
-        open_signal(write(2))
+        read(write(2))
 
 
 @pytest.mark.parametrize("kept", [0, tree.KEPT_BYTES])
@@ -213,10 +215,10 @@ def test_arrays_of_structs_with_a_clock_for_each_rate(tmp_path, noise, monkeypat
         [("force", "", noise[:375]), ("speed", "", noise[:375]), ("vibration_1", "g", noise)], fields
     )
     savemat(tmp_path / "a.mat", {"run": {"X": clocks, "Y": signals}, "other": noise[:99]})
-    signal = open_signal(tmp_path / "a.mat", channel="vibration_1")
+    signal = read(tmp_path / "a.mat", channel="vibration_1")
     assert (signal.sample_rate, signal.unit) == (64_000, "g")
     np.testing.assert_allclose(signal.read(), noise, atol=1e-7)
-    assert open_signal(tmp_path / "a.mat", channel="force").sample_rate == 4000
+    assert read(tmp_path / "a.mat", channel="force").sample_rate == 4000
 
 
 @pytest.mark.parametrize(
@@ -245,7 +247,7 @@ def test_an_array_of_structs_in_version_7_3(tmp_path, noise):
             for item in stored:
                 item.attrs["MATLAB_class"] = np.bytes_("char" if field == "Name" else "double")
             file.create_dataset(f"Y/{field}", data=[[item.ref] for item in stored], dtype=h5py.ref_dtype)
-    signal = open_signal(tmp_path / "a.mat", channel="fe")
+    signal = read(tmp_path / "a.mat", channel="fe")
     assert signal.sample_rate == RATE
     np.testing.assert_allclose(signal.read(), -noise, atol=1e-7)
 
@@ -253,7 +255,7 @@ def test_an_array_of_structs_in_version_7_3(tmp_path, noise):
 def test_a_variable_is_never_picked_by_position(tmp_path, noise):
     savemat(tmp_path / "a.mat", {"X098_DE_time": noise, "X099_DE_time": -noise, "X099RPM": 1750})
     with pytest.raises(InputError, match="1 'X098_DE_time', 2 'X099_DE_time';"):
-        open_signal(tmp_path / "a.mat", RATE)
+        read(tmp_path / "a.mat", sample_rate=RATE)
 
 
 def test_what_is_no_waveform_is_named(tmp_path, noise):
@@ -263,7 +265,7 @@ def test_what_is_no_waveform_is_named(tmp_path, noise):
         archive.writestr("xl/workbook.xml", "")
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match=f": .*{path.stem}"):
-            open_signal(path, RATE)
+            read(path, sample_rate=RATE)
 
 
 def test_sizes_are_judged_unpacked(tmp_path, monkeypatch):
@@ -274,7 +276,7 @@ def test_sizes_are_judged_unpacked(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("0.0\n" * (1 << 19))
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match="over the limit"):
-            open_signal(path, RATE)
+            read(path, sample_rate=RATE)
 
 
 def test_a_long_wav_takes_no_more_memory_than_a_short_one(tmp_path):
@@ -287,7 +289,7 @@ def test_a_long_wav_takes_no_more_memory_than_a_short_one(tmp_path):
             )
             file.truncate(44 + size)
         tracemalloc.start()
-        assert sum(map(len, open_signal(tmp_path / "a.wav", channel=3).blocks())) == seconds * 48_000
+        assert sum(map(len, read(tmp_path / "a.wav", channel=3).blocks())) == seconds * 48_000
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:
@@ -300,13 +302,13 @@ def test_uff_with_other_line_ends(tmp_path, noise):
     write_uff(path := tmp_path / "a.uff", noise, binary=0)
     lines = path.read_bytes().splitlines()
     path.write_bytes(b"\r".join(lines) + b"\r")
-    np.testing.assert_allclose(open_signal(path).read(), noise, atol=1e-6)
+    np.testing.assert_allclose(read(path).read(), noise, atol=1e-6)
     path.write_bytes(b"".join(line.rstrip() + b"  \n" for line in lines))
     with pytest.raises(InputError, match="spaces follow the -1"):
-        open_signal(path)
+        read(path)
 
 
 def test_a_tdms_increment_is_in_the_unit_of_its_axis(tmp_path, noise):
     with TdmsWriter(tmp_path / "a.tdms") as file:
         file.write_segment([ChannelObject("G", "a", noise, {"wf_increment": 0.05, "wf_xunit_string": "ms"})])
-    assert open_signal(tmp_path / "a.tdms").sample_rate == 20_000
+    assert read(tmp_path / "a.tdms").sample_rate == 20_000

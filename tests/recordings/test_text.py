@@ -1,12 +1,14 @@
+import doctest
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings import table
+from edge_gslsf.recordings import reader, table
 from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, stated_rate
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings.reader import read
 
 RATE = 12_800
 LVM = (
@@ -79,12 +81,12 @@ EXPORTS = {
 def test_exports(save, noise, export):
     head, row, rate, unit = EXPORTS[export]
     path = save(head, rows(row, noise))
-    signal = open_signal(path, None if rate else RATE)
+    signal = read(path, sample_rate=None if rate else RATE)
     assert (signal.sample_rate, signal.unit) == (RATE, unit)
     np.testing.assert_allclose(signal.read(), noise, atol=1e-7)
     if rate is None:
         with pytest.raises(InputError, match=r"states no sample rate.*--rate"):
-            open_signal(path)
+            read(path)
 
 
 @settings(max_examples=60)
@@ -109,7 +111,7 @@ def test_every_way_of_saving(
     ]
     path = tmp_path_factory.mktemp("saved") / "signal"
     path.write_bytes((title + "\n".join(lines) + "\n" + footer).replace("\n", newline).encode(encoding))
-    signal = open_signal(path, None if timed else RATE)
+    signal = read(path, sample_rate=None if timed else RATE)
     assert (signal.sample_rate, signal.unit) == (RATE, "m/s²")
     np.testing.assert_allclose(signal.read(), noise[:300], atol=1e-7)
 
@@ -118,12 +120,14 @@ def test_every_way_of_saving(
 def test_thousands_marks(save, noise, marks):
     spelling = str.maketrans(",.", marks)
     lines = [f"{i:,};{1e4 * x:,.1f}".translate(spelling) for i, x in enumerate(noise[:900])]
-    np.testing.assert_allclose(open_signal(save("n;a\n", lines), RATE).read(), 1e4 * noise[:900], atol=1e-3)
+    np.testing.assert_allclose(
+        read(save("n;a\n", lines), sample_rate=RATE).read(), 1e4 * noise[:900], atol=1e-3
+    )
 
 
 def test_a_signal_in_one_line(save, noise):
     np.testing.assert_allclose(
-        open_signal(save("", [",".join(map(str, noise))]), RATE).read(), noise, atol=1e-7
+        read(save("", [",".join(map(str, noise))]), sample_rate=RATE).read(), noise, atol=1e-7
     )
 
 
@@ -150,20 +154,20 @@ def test_flaws_are_named(save, noise, monkeypatch, small, row, at, spoilt, messa
     lines = rows(row, noise)
     lines[at : at + 1] = [] if spoilt is None else [spoilt]
     with pytest.raises(InputError, match=message):
-        open_signal(save("a\n" if row == "{x}" else "t a\n" if " " in row else "t,a\n", lines), RATE)
+        read(save("a\n" if row == "{x}" else "t a\n" if " " in row else "t,a\n", lines), sample_rate=RATE)
 
 
 def test_a_flaw_in_another_column_does_no_harm(save, noise):
     lines = rows("{t},{x},{x}", noise)
     lines[9] = f"{9 / RATE},,{noise[9]}"
-    assert open_signal(save("t,a,b\n", lines), channel="b").n_samples == len(noise)
+    assert read(save("t,a,b\n", lines), channel="b").n_samples == len(noise)
 
 
 def test_a_cut_last_row_is_named(save, noise):
     path = save("t,a\n", rows("{t},{x}", noise))
     path.write_bytes(path.read_bytes() + b"0.468")
     with pytest.raises(InputError, match="truncated"):
-        open_signal(path)
+        read(path)
 
 
 @pytest.mark.parametrize(
@@ -171,12 +175,12 @@ def test_a_cut_last_row_is_named(save, noise):
 )
 def test_a_spectrum_is_named(save, noise, head):
     with pytest.raises(InputError, match="spectrum"):
-        open_signal(save(head, rows("{ms}\t{x}" if "\t" in head else "{ms},{x}", abs(noise))), RATE)
+        read(save(head, rows("{ms}\t{x}" if "\t" in head else "{ms},{x}", abs(noise))), sample_rate=RATE)
 
 
 def test_one_number_or_two_is_not_guessed(save):
     with pytest.raises(InputError, match="one number or two"):
-        open_signal(save("", ["512,498", "510,505", "512,501"] * 20), RATE)
+        read(save("", ["512,498", "510,505", "512,501"] * 20), sample_rate=RATE)
 
 
 @pytest.mark.parametrize(("second_start", "whole"), [("09:00:00.734", True), ("09:10:00.5", False)])
@@ -184,31 +188,30 @@ def test_labview_segments_join_only_without_a_gap(save, noise, second_start, who
     lines = rows("\t{x:.6f}", noise)
     lines.insert(3000, "\n" + LVM[LVM.index("Channels") : -1].replace("09:00:00.5", second_start))
     if whole:
-        np.testing.assert_allclose(open_signal(save(LVM, lines)).read(), noise, atol=1e-7)
+        np.testing.assert_allclose(read(save(LVM, lines)).read(), noise, atol=1e-7)
     else:
         with pytest.raises(InputError, match=r"gap .* after sample 3,000"):
-            open_signal(save(LVM, lines))
+            read(save(LVM, lines))
 
 
 def test_choosing_a_channel(save, noise):
     path = save("Time (s),DE (g),FE (g),Tacho\n", rows("{t},{x},0.0,{pulse}", noise))
-    assert {open_signal(path, channel=name).name for name in ("DE", "de", "DE (g)", "2", 2)} == {"DE"}
+    assert {read(path, channel=name).name for name in ("DE", "de", "DE (g)", "2", 2)} == {"DE"}
     # A dead sensor is still a sensor: its neighbour must not stand in for it.
     with pytest.raises(InputError, match=r"several.*2 'DE' \(g\), 3 'FE' \(g\).*--channel"):
-        open_signal(path)
+        read(path)
     for name, message in [
         (1, "not vibration"),
-        ("Tacho", "not vibration"),
         (5, "no channel"),
         (0, "no channel"),
     ]:
         with pytest.raises(InputError, match=message):
-            open_signal(path, channel=name)
+            read(path, channel=name)
 
 
 def test_the_files_own_rate_wins_aloud(save, noise):
     with pytest.warns(UserWarning, match="states 12800 Hz"):
-        assert open_signal(save("t,a\n", rows("{t},{x}", noise)), 48_000).sample_rate == RATE
+        assert read(save("t,a\n", rows("{t},{x}", noise)), sample_rate=48_000).sample_rate == RATE
 
 
 RATES = st.sampled_from(
@@ -273,27 +276,32 @@ def test_a_serial_monitors_stamp_does_not_swallow_the_first_value(tmp_path, nois
         "".join(f"12:00:00.{n:03} -> {x},0.5\n" for n, x in enumerate(noise[:900]))
     )
     with pytest.raises(InputError, match="without time stamps"):
-        open_signal(tmp_path / "log.txt", RATE)
+        read(tmp_path / "log.txt", sample_rate=RATE)
 
 
 def test_whole_words_of_a_name_choose_a_channel_if_they_fit_one(save, noise):
     path = save("X1_DE_time,X1_NDE_time,N-FE,probe_9\n", rows("{x},{x},{x},{x}", noise))
-    assert {open_signal(path, RATE, name).name for name in ("DE", "de_time")} == {"X1_DE_time"}
+    assert {read(path, sample_rate=RATE, channel=name).name for name in ("DE", "de_time")} == {"X1_DE_time"}
     for name, message in [("time", "several"), ("E", "no channel"), ("FE", "no channel"), (9, "no channel")]:
         with pytest.raises(InputError, match=message):
-            open_signal(path, RATE, name)
+            read(path, sample_rate=RATE, channel=name)
 
 
 @pytest.mark.parametrize("name", ["high_speed_shaft", "Low speed bearing", "encoder side"])
 def test_a_sensor_named_by_its_place_is_no_tachometer(save, noise, name):
     path = save(f"t,{name},generator,high speed shaft rpm\n", rows("{t},{x},{x},{x}", noise))
     with pytest.raises(InputError, match=r"several.*4 .*tachometer"):
-        open_signal(path)
-    assert open_signal(path, channel=2).name == name
+        read(path)
+    assert read(path, channel=2).name == name
 
 
 @pytest.mark.parametrize("row", ["{x}", "{t},{x}"])
 def test_a_first_row_in_full_width_digits_is_no_header(save, noise, row):
     lines = rows(row, noise)
     lines[0] = "".join(chr(ord(mark) + 0xFEE0) if mark != "," else mark for mark in lines[0])
-    np.testing.assert_allclose(open_signal(save("", lines), RATE).read(), noise, atol=1e-7)
+    np.testing.assert_allclose(read(save("", lines), sample_rate=RATE).read(), noise, atol=1e-7)
+
+
+def test_the_example_of_read_runs():
+    failed, tried = doctest.testmod(reader)
+    assert tried and not failed

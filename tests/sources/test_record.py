@@ -10,7 +10,7 @@ import pytest
 import soundfile
 
 from edge_gslsf.recordings.entries import labelled_entries
-from edge_gslsf.recordings.reader import open_signal
+from edge_gslsf.recordings.reader import read
 from edge_gslsf.simulator import simulate
 from edge_gslsf.sources.events import Block
 from edge_gslsf.sources.recorder import Recorder
@@ -74,7 +74,7 @@ def test_no_file_spans_a_gap(tmp_path):
     with pytest.warns(match="lost after 2.0 s"), Recorder(tmp_path, "a/b", 10) as recorder:
         for block in blocks:
             recorder.add(block)
-    assert [open_signal(path).n_samples for path in recorder.files] == [16_000, 8000]
+    assert [read(path).n_samples for path in recorder.files] == [16_000, 8000]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

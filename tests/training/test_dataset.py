@@ -6,8 +6,9 @@ import pytest
 import soundfile
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.audio import Calibration, wav_writer
+from edge_gslsf.recordings.audio import wav_writer
 from edge_gslsf.recordings.entries import Entry
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.resampling import resample
 from edge_gslsf.training import dataset as module
 from edge_gslsf.training.dataset import load_dataset
@@ -42,7 +43,7 @@ def test_uncalibrated_audio_matches_the_same_input_once_calibrated(tmp_path):
     soundfile.write(tmp_path / "raw.wav", x, 12_000, "PCM_32")
     with (
         (tmp_path / "g.wav").open("xb") as file,
-        wav_writer(file, 12_000, [Calibration("a", "g", 50)]) as append,
+        wav_writer(file, {"a": SignalFormat(12_000, "g", 50)}) as append,
     ):
         append(50 * x)
     raw = load_dataset([Entry(tmp_path / "raw.wav")])
