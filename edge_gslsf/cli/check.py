@@ -27,12 +27,12 @@ def check(
     from edge_gslsf.daemon.checkup import check_up
 
     screen, failed = console(), []
-    for finding in check_up(config, test_alert):
-        mark, style = _MARKS[finding.ok]
-        line = Text.assemble((f"{mark:8}", style), (finding.subject, "bold"), f": {finding.text}")
+    for result in check_up(config, test_alert):
+        mark, style = _MARKS[result.ok]
+        line = Text.assemble((f"{mark:8}", style), (result.subject, "bold"), f": {result.text}")
         screen.print(line, soft_wrap=True)
-        if finding.ok is False:
-            failed.append(finding)
+        if result.ok is False:
+            failed.append(result)
     if failed:
         more = f" (and {len(failed) - 1} more above)" if failed[1:] else ""
         raise InputError(f"{failed[0].subject}: {failed[0].text}{more}")

@@ -15,8 +15,8 @@ from edge_gslsf.errors import InputError
 
 if TYPE_CHECKING:
     from edge_gslsf.monitor.frame import Frame
+    from edge_gslsf.signal.format import SignalFormat
     from edge_gslsf.sources import settings
-    from edge_gslsf.sources.events import Block
 
 MAX_SECONDS = 86_400
 METER_WIDTH, METER_RANGE = 20, 60  # characters, and the decibels below full scale that they span
@@ -53,7 +53,7 @@ def record(
             raise InputError(
                 "say which input has the sensor: --channel 1 is the left or only one, 2 the right"
             )
-        wanted: settings.Channel = channel
+        wanted: settings.ChannelKey = channel
     elif config and device is None and rate is None and full_scale_g is None:
         name, chosen, wanted = _configured(config, point, source, channel)
     else:
@@ -68,7 +68,7 @@ def record(
     _record(folder / label.strip(), name, chosen, wanted, seconds)
 
 
-def _sound_card(**table: object) -> "settings.Source":
+def _sound_card(**table: object) -> "settings.SourceSettings":
     import msgspec
 
     from edge_gslsf.sources.settings import SoundCard
@@ -82,7 +82,7 @@ def _sound_card(**table: object) -> "settings.Source":
 
 def _configured(
     path: Path, point: str | None, source: str | None, channel: str | None
-) -> "tuple[str, settings.Source, settings.Channel]":
+) -> "tuple[str, settings.SourceSettings, settings.ChannelKey]":
     from edge_gslsf.daemon.config import load_config
 
     config = load_config(path, needs_points=False)
@@ -102,46 +102,44 @@ def _configured(
 
 
 def _record(
-    folder: Path, name: str, source: "settings.Source", channel: "settings.Channel", seconds: float
+    folder: Path, name: str, source: "settings.SourceSettings", channel: "settings.ChannelKey", seconds: float
 ) -> None:
     from rich.live import Live
 
     from edge_gslsf.daemon.signals import signalled
     from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Outage
     from edge_gslsf.sources.feeds import Feeds
-    from edge_gslsf.sources.recorder import Recorder
+    from edge_gslsf.sources.writer import RecordingWriter
 
-    feeds, recorder = Feeds({name: (source, [channel])}), Recorder(folder, name, seconds)
+    feeds, writer = Feeds({name: (source, [channel])}), RecordingWriter(folder, name, seconds)
     failure = None
     meter = Live(console=console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
-    with signalled() as requests, feeds, recorder, meter if sys.stderr.isatty() else nullcontext():
+    with signalled() as requests, feeds, writer, meter if sys.stderr.isatty() else nullcontext():
         # SIGHUP, here, means that the terminal has gone.
-        while not (recorder.done or requests.stop or requests.reload):
+        while not (writer.done or requests.stop or requests.reload):
             match feeds.get(TICK):
                 case _, Block() as block:
-                    level = _level(recorder.add(block), block)
-                    meter.update(
-                        f"{recorder.seconds:5.1f} of {seconds:g} s  {level}", refresh=meter.is_started
-                    )
+                    level = _level(writer.add(block), block.formats[0])
+                    meter.update(f"{writer.seconds:5.1f} of {seconds:g} s  {level}", refresh=meter.is_started)
                 case _, Outage(reason) if reason == STALLED:
                     warnings.warn(f"{reason}; waiting (Ctrl-C ends)", stacklevel=1)
                 case _, (Outage() | Ended()) as event:
                     failure = event.reason if isinstance(event, Outage) else event.error
                     break
-    for path, length in recorder.files.items():
+    for path, length in writer.files.items():
         print(f"{path}  {length:.1f} s")
-    if failure and recorder.files:
+    if failure and writer.files:
         raise InputError(f"the recording ended early, and what came before is saved: {failure}")
-    if not recorder.files:
+    if not writer.files:
         raise InputError(f"nothing was recorded: {failure or 'no sample had arrived; check the source'}")
 
 
-def _level(frame: "Frame", block: "Block") -> str:
+def _level(frame: "Frame", signal_format: "SignalFormat") -> str:
     if not frame.is_finite:
         return "not a number"
-    unit = f" {block.units[0]}" if block.units[0] else ""
+    unit = f" {signal_format.unit}" if signal_format.unit else ""
     numbers = f"RMS {frame.rms:.3g}{unit}  peak {frame.peak:.3g}{unit}"
-    if not (full_scale := block.full_scale[0]):
+    if not (full_scale := signal_format.full_scale):
         return numbers
     decibels = 20 * math.log10(max(frame.highest, -frame.lowest, 1e-7 * full_scale) / full_scale)
     bar = "█" * min(round(METER_WIDTH * (1 + decibels / METER_RANGE)), METER_WIDTH)

@@ -18,48 +18,50 @@ from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.publish.probe import probe
 from edge_gslsf.sources.events import Block, Ended, Outage
 from edge_gslsf.sources.feeds import Feeds
-from edge_gslsf.sources.settings import Channel, File, Simulated, Source
+from edge_gslsf.sources.settings import ChannelKey, File, Simulated, SourceSettings
 
 LISTEN_SECONDS = 3.0
 PATIENCE = 30.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     subject: str
     text: str
     ok: bool | None = True  # None for a part that was not tried
 
 
-def check_up(config: Config, test_alert: bool) -> Iterator[Finding]:
+def check_up(config: Config, test_alert: bool) -> Iterator[CheckResult]:
     daemon_runs = is_owned(config.state_dir)
     nearest = next(folder for folder in (config.state_dir, *config.state_dir.parents) if folder.exists())
     if nearest.is_dir() and os.access(nearest, os.W_OK):
-        yield Finding("state folder", f"{config.state_dir}{', in use by a daemon' if daemon_runs else ''}")
+        yield CheckResult(
+            "state folder", f"{config.state_dir}{', in use by a daemon' if daemon_runs else ''}"
+        )
     else:
-        yield Finding("state folder", f"cannot write in {nearest}; check as the daemon's user", ok=False)
+        yield CheckResult("state folder", f"cannot write in {nearest}; check as the daemon's user", ok=False)
 
     models = {}
     for name, model in load_models(config).items():
         if isinstance(model, InputError):
-            yield Finding(f"model of {name}", str(model), ok=False)
+            yield CheckResult(f"model of {name}", str(model), ok=False)
         elif model:
             models[name] = model
             classes = ", ".join(map(str, model.classes))
-            yield Finding(f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}")
+            yield CheckResult(f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}")
 
     for name, (source, channels) in config.wanted().items():
         if isinstance(source, File | Simulated):
             source = replace(source, speed=0)
         elif daemon_runs:
-            yield Finding(f"source {name}", "the daemon is reading it; see the metrics topics", ok=None)
+            yield CheckResult(f"source {name}", "the daemon is reading it; see the metrics topics", ok=None)
             continue
         try:
             blocks = _listen(name, source, channels)
         except InputError as error:
-            yield Finding(f"source {name}", str(error), ok=False)
+            yield CheckResult(f"source {name}", str(error), ok=False)
             continue
-        yield Finding(f"source {name}", f"{blocks[0].sample_rate:g} Hz")
+        yield CheckResult(f"source {name}", f"{blocks[0].sample_rate:g} Hz")
         for column, point in enumerate(config.points_of(name)):
             yield _assess(config, point, models.get(point), blocks, column)
 
@@ -67,12 +69,12 @@ def check_up(config: Config, test_alert: bool) -> Iterator[Finding]:
         points = list(config.points)
         text = probe(config.node, points, config.mqtt, test_alert=test_alert, daemon_runs=daemon_runs)
     except InputError as error:
-        yield Finding("broker", str(error), ok=False)
+        yield CheckResult("broker", str(error), ok=False)
     else:
-        yield Finding("broker", text)
+        yield CheckResult("broker", text)
 
 
-def _listen(name: str, source: Source, channels: list[Channel]) -> list[Block]:
+def _listen(name: str, source: SourceSettings, channels: list[ChannelKey]) -> list[Block]:
     """A few seconds without a gap."""
     blocks: list[Block] = []
     deadline = time.monotonic() + PATIENCE
@@ -90,9 +92,9 @@ def _listen(name: str, source: Source, channels: list[Channel]) -> list[Block]:
     return blocks
 
 
-def _assess(config: Config, point: str, model: Model | None, blocks: list[Block], column: int) -> Finding:
+def _assess(config: Config, point: str, model: Model | None, blocks: list[Block], column: int) -> CheckResult:
     subject, first = f"point {point}", blocks[0]
-    unit, full_scale = first.units[column], first.full_scale[column]
+    unit, full_scale = first.formats[column].unit, first.formats[column].full_scale
     samples = np.concatenate([block.samples[:, column] for block in blocks])
     with np.errstate(all="ignore"):
         rms, peak = samples.std(), np.abs(samples).max()
@@ -103,8 +105,8 @@ def _assess(config: Config, point: str, model: Model | None, blocks: list[Block]
     try:
         monitor = Monitor(first.sample_rate, config.points[point], model, unit=unit, full_scale=full_scale)
     except InputError as error:
-        return Finding(subject, f"{level}; {error}", ok=False)
+        return CheckResult(subject, f"{level}; {error}", ok=False)
     verdicts = monitor.feed(samples) or monitor.finish()
     if not verdicts:
-        return Finding(subject, f"{level}; too short for a verdict")
-    return Finding(subject, f"{level}; {verdicts[-1].state}: {verdicts[-1].reason}")
+        return CheckResult(subject, f"{level}; too short for a verdict")
+    return CheckResult(subject, f"{level}; {verdicts[-1].state}: {verdicts[-1].reason}")

@@ -15,11 +15,11 @@ from msgspec.structs import replace
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
-from edge_gslsf.sources.settings import Channel, File, Pipe, Source
+from edge_gslsf.sources.settings import ChannelKey, File, Pipe, SourceSettings
 
 MAX_BYTES = 1 << 20
 MAX_POINTS = 256
-SOURCE_TYPES = {kind.__struct_config__.tag: kind for kind in get_args(Source)}
+SOURCE_TYPES = {kind.__struct_config__.tag: kind for kind in get_args(SourceSettings)}
 
 Table = TypeVar("Table", bound=Struct)
 Interval = Annotated[float, Meta(ge=0.1, le=86_400)]
@@ -56,13 +56,13 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     mqtt: Mqtt = Mqtt()
     alarms: AlarmSettings = AlarmSettings()
     waveforms: WaveformSettings = WaveformSettings()
-    sources: dict[str, Source] = {}
+    sources: dict[str, SourceSettings] = {}
     points: dict[str, Point] = {}
 
     def points_of(self, source: str) -> list[str]:
         return [name for name, point in self.points.items() if point.source == source]
 
-    def wanted(self) -> dict[str, tuple[Source, list[Channel]]]:
+    def wanted(self) -> dict[str, tuple[SourceSettings, list[ChannelKey]]]:
         """Each source that is in use, with the channel of each of its points."""
         return {
             name: (source, [self.points[point].channel for point in points])

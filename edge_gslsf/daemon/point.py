@@ -61,7 +61,11 @@ class WatchedPoint:
 
     def feed(self, block: Block) -> None:
         """Raises `InputError` if the point's model cannot work on this signal."""
-        rate, unit, full_scale = block.sample_rate, block.units[self._column], block.full_scale[self._column]
+        rate, unit, full_scale = (
+            block.sample_rate,
+            block.formats[self._column].unit,
+            block.formats[self._column].full_scale,
+        )
         monitor = self._monitor
         if monitor is None or (rate, unit, full_scale) != self._format:
             monitor = self._open(rate, unit, full_scale)

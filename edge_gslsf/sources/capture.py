@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from edge_gslsf.sources.clock import FrameClock
-from edge_gslsf.sources.drivers import LENGTH_BYTES, Device, Layout
+from edge_gslsf.sources.drivers import LENGTH_BYTES, CaptureFormat, Device
 from edge_gslsf.sources.events import SourceError, Stream
 from edge_gslsf.sources.pcm import Inputs, decode, read_some
 from edge_gslsf.sources.settings import Hardware
@@ -31,7 +31,7 @@ def capture(settings: Hardware, inputs: Inputs) -> Stream:
             if message is None:
                 yield None
             elif layout is None:
-                layout = Layout(*message)
+                layout = CaptureFormat(*message)
                 clock = FrameClock(layout.jitter)
             else:
                 data, overflowed, read_at = message

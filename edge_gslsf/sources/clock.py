@@ -16,6 +16,8 @@ class FrameClock:
     A stream's lag is the clock less the signal received. A busy computer raises it for a moment, drift raises
     it slowly, and a loss raises it at once and for good. Late blocks are held until it is clear which it was.
     After a loss they are dropped, since the splice lies somewhere among them.
+
+    Threads: only its source's thread uses it.
     """
 
     def __init__(self, jitter: float) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from edge_gslsf.arrays import Samples
+from edge_gslsf.signal.format import SignalFormat
 
 TICK = 0.2  # seconds
 STALLED = "no samples are arriving"  # the reason of an outage in which nothing has failed yet
@@ -11,13 +12,15 @@ STALLED = "no samples are arriving"  # the reason of an outage in which nothing 
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive frames. `samples` has a column, and each tuple an item, for each channel asked for."""
+    """Consecutive frames. `samples` has a column, and `formats` an item, for each channel asked for."""
 
     samples: Samples
-    sample_rate: float  # as the device chose it; it may differ after an outage
-    units: tuple[str | None, ...]
-    full_scale: tuple[float | None, ...]  # where the input clips, in the samples' unit
+    formats: tuple[SignalFormat, ...]  # all at one rate, which a device may change after an outage
     lost: int = 0  # frames missing just before this block; at least 1 after any break
+
+    @property
+    def sample_rate(self) -> float:
+        return self.formats[0].sample_rate
 
     @property
     def seconds(self) -> float:

@@ -15,7 +15,7 @@ from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Event, Outage
 from edge_gslsf.sources.pcm import Inputs
 from edge_gslsf.sources.pipe import pipe
 from edge_gslsf.sources.replay import paced, recorded, simulated
-from edge_gslsf.sources.settings import Channel, File, Hardware, Pipe, Simulated, Source
+from edge_gslsf.sources.settings import ChannelKey, File, Hardware, Pipe, Simulated, SourceSettings
 
 BACKLOG_LIMIT = 5.0  # seconds of a source that may wait for the consumer
 STALL_LIMIT = 5.0  # seconds without a block, after which a source that has not failed is in an outage
@@ -30,9 +30,12 @@ class Feeds:
 
     Each source comes with the channels that are wanted of it. Construction checks what can be checked
     without a device, and raises `InputError`; entering starts the sources.
+
+    Threads: each source is read on a thread of its own. One thread, the consumer, enters, calls `get` and
+    stops. Any thread may read `dropped` and `backlog`.
     """
 
-    def __init__(self, sources: Mapping[str, tuple[Source, Sequence[Channel]]]) -> None:
+    def __init__(self, sources: Mapping[str, tuple[SourceSettings, Sequence[ChannelKey]]]) -> None:
         if sum(isinstance(source, Pipe) and source.path == "-" for source, _ in sources.values()) > 1:
             raise InputError("two sources read standard input; give one of them the `path` of a FIFO")
         self._events: queue.SimpleQueue[tuple[str, Event]] = queue.SimpleQueue()
@@ -79,7 +82,7 @@ class Feeds:
         return {name: feed.backlog for name, feed in self._feeds.items()}
 
 
-def _opener(settings: Source, channels: Sequence[Channel]) -> Callable[[], Stream]:
+def _opener(settings: SourceSettings, channels: Sequence[ChannelKey]) -> Callable[[], Stream]:
     match settings:
         case File():
             return partial(paced, recorded(settings, channels), settings.speed)
@@ -92,10 +95,16 @@ def _opener(settings: Source, channels: Sequence[Channel]) -> Callable[[], Strea
 
 
 class _Feed(threading.Thread):
+    """Reads one source, and opens it again when it fails.
+
+    Threads: the consumer calls `taken`, and `_room` guards the `backlog` that both change. All else is
+    written only by this thread.
+    """
+
     def __init__(
         self,
         name: str,
-        settings: Source,
+        settings: SourceSettings,
         opener: Callable[[], Stream],
         events: "queue.SimpleQueue[tuple[str, Event]]",
         stopping: threading.Event,

@@ -8,41 +8,53 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import TICK, Block
-from edge_gslsf.sources.settings import MAX_CHANNELS, Channel, Hardware, Mcc172, NiDaq, Pipe
+from edge_gslsf.sources.settings import MAX_CHANNELS, ChannelKey, Hardware, Mcc172, NiDaq, PerChannel, Pipe
 
 
 class Inputs:
     """The channels that are wanted of a device or pipe, and the calibration of each."""
 
-    def __init__(self, settings: Hardware | Pipe, channels: Sequence[Channel]) -> None:
+    def __init__(self, settings: Hardware | Pipe, channels: Sequence[ChannelKey]) -> None:
         count = 2 if isinstance(settings, Mcc172) else getattr(settings, "channels", None)
         self.numbers = [channel_number(channel, count) for channel in channels]
-        in_volts = isinstance(settings, Mcc172 | NiDaq)
-        key = "sensitivity" if in_volts else "full_scale_g"
-        values = getattr(settings, key)
-        if values is None:
-            self.unit, self.gains = "V" if in_volts else None, np.ones(len(channels))
-            return
-        if isinstance(values, tuple) and len(values) < max(self.numbers):
+        if isinstance(settings, Mcc172 | NiDaq):
+            self._unit: str | None = "V"
+            sensitivities = self._each("sensitivity", settings.sensitivity)
+            self._full_scales_g = [millivolts and 1000 / millivolts for millivolts in sensitivities]
+        else:
+            self._unit = None
+            self._full_scales_g = self._each("full_scale_g", settings.full_scale_g)
+
+    def _each(self, key: str, values: PerChannel) -> list[float | None]:
+        if not isinstance(values, tuple):
+            return [values] * len(self.numbers)
+        if len(values) < max(self.numbers):
             raise InputError(
                 f"`{key}` has no value for channel {max(self.numbers)}; "
                 "give one number for all, or a list with one for each channel from the first"
             )
-        factors = np.array([values[n - 1] if isinstance(values, tuple) else values for n in self.numbers])
-        self.unit, self.gains = "g", 1000 / factors if in_volts else factors
+        return [values[number - 1] for number in self.numbers]
 
     def block(self, frames: Array, order: Sequence[int], rate: float, limit: float | None) -> Block:
         """`frames` has a column for each channel number in `order`, and clips at `limit`."""
-        columns = np.empty((len(self.numbers), len(frames)), np.float32)
-        with np.errstate(all="ignore"):  # the monitor names what is not a number
-            for column, number, gain in zip(columns, self.numbers, self.gains.tolist(), strict=True):
-                np.multiply(frames[:, order.index(number)], gain, out=column)
-        full_scale = tuple(limit and limit * gain for gain in self.gains.tolist())
-        return Block(columns.T, rate, (self.unit,) * len(columns), full_scale)
+        raw = SignalFormat(rate, self._unit, limit)
+        columns = [frames[:, order.index(number)] for number in self.numbers]
+        return calibrated_block(columns, [raw.calibrated(g) for g in self._full_scales_g])
 
 
-def channel_number(channel: Channel, count: int | None) -> int:
+def calibrated_block(columns: Sequence[Array], calibrations: Sequence[tuple[float, SignalFormat]]) -> Block:
+    """Join channels, given what `SignalFormat.calibrated` says of each."""
+    factors, formats = zip(*calibrations, strict=True)
+    channels = np.empty((len(columns), len(columns[0])), np.float32)
+    with np.errstate(all="ignore"):  # the monitor names what is not a number
+        for channel, column, factor in zip(channels, columns, factors, strict=True):
+            np.multiply(column, factor, out=channel)
+    return Block(channels.T, formats)
+
+
+def channel_number(channel: ChannelKey, count: int | None) -> int:
     """Check a channel against the `count` that a source has, where that is known."""
     if channel is None and count == 1:
         return 1

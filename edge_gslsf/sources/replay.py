@@ -2,6 +2,7 @@
 
 import itertools
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -9,14 +10,15 @@ import numpy as np
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.machine.simulator import Simulator
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import TICK, Block, Stream
-from edge_gslsf.sources.pcm import channel_number
-from edge_gslsf.sources.settings import Channel, File, Simulated
+from edge_gslsf.sources.pcm import calibrated_block, channel_number
+from edge_gslsf.sources.settings import ChannelKey, File, Simulated
 
 BLOCK = 1 << 16
 
 
-def recorded(settings: File, channels: Sequence[Channel]) -> Iterator[Block]:
+def recorded(settings: File, channels: Sequence[ChannelKey]) -> Iterator[Block]:
     from edge_gslsf.recordings.reader import open_recording
 
     recording = open_recording(settings.path)
@@ -25,18 +27,20 @@ def recorded(settings: File, channels: Sequence[Channel]) -> Iterator[Block]:
         raise InputError(
             f"the channels of {settings.path} differ in rate or length; give each its own source"
         )
-    if settings.full_scale_g and (unit := next(filter(None, (signal.unit for signal in signals)), None)):
-        raise InputError(f"{settings.path} is already calibrated in {unit}; leave out `full_scale_g`")
-    gain = settings.full_scale_g or 1.0
-    units = tuple("g" if settings.full_scale_g else signal.unit for signal in signals)
-    full_scale = tuple(signal.full_scale and gain * signal.full_scale for signal in signals)
+    formats = [signal.format for signal in signals]
+    calibrations = [own.calibrated(settings.full_scale_g) for own in formats]
+    for own, (_, calibrated) in zip(formats, calibrations, strict=True):
+        if settings.full_scale_g and calibrated == own:
+            warnings.warn(
+                f"{settings.path} is already in {own.unit}; `full_scale_g` is ignored", stacklevel=1
+            )
     return (
-        Block(np.stack([gain * column for column in columns]).T, signals[0].sample_rate, units, full_scale)
+        calibrated_block(columns, calibrations)
         for columns in zip(*(signal.blocks() for signal in signals), strict=True)
     )
 
 
-def simulated(settings: Simulated, channels: Sequence[Channel]) -> Iterator[Block]:
+def simulated(settings: Simulated, channels: Sequence[ChannelKey]) -> Iterator[Block]:
     """Each channel is another machine of the same kind."""
     machine = {key: getattr(settings, key) for key in ("severity", "onset", "growth", "rpm", "bearing")}
     simulators = [
@@ -47,13 +51,8 @@ def simulated(settings: Simulated, channels: Sequence[Channel]) -> Iterator[Bloc
     if settings.duration is not None:
         total = round(settings.duration * settings.rate)
         sizes = (min(BLOCK, total - start) for start in range(0, total, BLOCK))
-    units, full_scale = ("g",) * len(channels), (None,) * len(channels)
-    return (
-        Block(
-            np.stack([simulator.read(size) for simulator in simulators]).T, settings.rate, units, full_scale
-        )
-        for size in sizes
-    )
+    formats = (SignalFormat(settings.rate, "g"),) * len(channels)
+    return (Block(np.stack([simulator.read(size) for simulator in simulators]).T, formats) for size in sizes)
 
 
 def paced(blocks: Iterator[Block], speed: float) -> Stream:

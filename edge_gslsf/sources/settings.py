@@ -8,7 +8,7 @@ from edge_gslsf.machine.bearings import Site
 
 MAX_CHANNELS = 64
 
-Channel = int | str | None
+ChannelKey = int | str | None
 """A number counted from 1, a name in a file, or None for a source's only channel."""
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -17,25 +17,25 @@ Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 Speed = Annotated[float, Meta(ge=0, le=1e6)]
 ChannelCount = Annotated[int, Meta(ge=1, le=MAX_CHANNELS)]
 Factor = Annotated[float, Meta(ge=0.001, le=100_000)]
-Calibration = Factor | tuple[Factor, ...] | None
+PerChannel = Factor | tuple[Factor, ...] | None
 """One value for every channel, or one for each from the first."""
 
 
-class _Source(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True):
+class _Table(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True):
     pass
 
 
-class SoundCard(_Source, tag="soundcard", frozen=True):
+class SoundCard(_Table, tag="soundcard", frozen=True):
     device: Text
     rate: Rate | None = None
     channels: ChannelCount | None = None
-    full_scale_g: Calibration = None
+    full_scale_g: PerChannel = None
 
 
-class _Daq(_Source, frozen=True, kw_only=True):
+class _Daq(_Table, frozen=True, kw_only=True):
     rate: Rate = 25_600.0
     iepe: bool = False  # its current can harm a sensor that is not made for it
-    sensitivity: Calibration = None  # mV/g
+    sensitivity: PerChannel = None  # mV/g
 
 
 class Mcc172(_Daq, tag="mcc172", frozen=True):
@@ -46,22 +46,22 @@ class NiDaq(_Daq, tag="nidaqmx", frozen=True):
     device: Text
 
 
-class Pipe(_Source, tag="pipe", frozen=True):
+class Pipe(_Table, tag="pipe", frozen=True):
     rate: Rate
     format: Literal["s16le", "s24le", "s32le", "f32le", "f64le"]
     channels: ChannelCount
     path: Text = "-"  # a FIFO, or standard input
-    full_scale_g: Calibration = None
+    full_scale_g: PerChannel = None
 
 
-class File(_Source, tag="file", frozen=True):
+class File(_Table, tag="file", frozen=True):
     path: Text
     rate: Rate | None = None  # for a file that states none
     speed: Speed = 1.0  # times real time; 0 is as fast as possible
-    full_scale_g: Factor | None = None  # for a file that states no unit
+    full_scale_g: Factor | None = None  # for a file in volts, or with no unit
 
 
-class Simulated(_Source, tag="simulator", frozen=True):
+class Simulated(_Table, tag="simulator", frozen=True):
     rate: Rate = 48_000.0
     rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797.0
     bearing: Text = "6205"
@@ -75,4 +75,4 @@ class Simulated(_Source, tag="simulator", frozen=True):
 
 
 Hardware = SoundCard | Mcc172 | NiDaq
-Source = Hardware | Pipe | File | Simulated
+SourceSettings = Hardware | Pipe | File | Simulated

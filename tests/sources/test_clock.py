@@ -3,16 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.clock import FrameClock
 from edge_gslsf.sources.events import Block, SourceError
 
 RATE, FRAMES = 1000, 200
+FORMATS = (SignalFormat(RATE),)
 
 
 def read(frames, times, overflow_at=None):
     """Pass blocks of numbered frames, read at `times`, through a clock."""
     clock = FrameClock(jitter=0.1)
-    blocks = [Block(part[:, None], RATE, (None,), (None,)) for part in frames.reshape(-1, FRAMES)]
+    blocks = [Block(part[:, None], FORMATS) for part in frames.reshape(-1, FRAMES)]
     pairs = enumerate(zip(blocks, times, strict=True))
     return [whole for index, (block, at) in pairs for whole in clock.admit(block, at, index == overflow_at)]
 
@@ -33,11 +35,11 @@ def test_jitter_drift_and_a_stall_that_is_made_up_lose_nothing(seed, drift, stal
 
 @pytest.mark.parametrize("drift", [-0.0005, 0.0005])
 def test_a_loss_is_still_seen_after_three_months_of_drift(drift):
-    clock, day = FrameClock(jitter=0.1), Block(np.broadcast_to(0, (86_400 * RATE, 1)), RATE, (None,), (None,))
+    clock, day = FrameClock(jitter=0.1), Block(np.broadcast_to(0, (86_400 * RATE, 1)), FORMATS)
     for number in range(90):
         (block,) = clock.admit(day, now := number * 86_400 * (1 + drift))
         assert not block.lost
-    short = Block(np.zeros((FRAMES, 1)), RATE, (None,), (None,))
+    short = Block(np.zeros((FRAMES, 1)), FORMATS)
     after = [block for n in range(1, 30) for block in clock.admit(short, now + n * 0.2 + (n > 5) * 0.3)]
     assert sum(block.lost > 0 for block in after) == 1
 

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from nidaqmx.constants import Coupling
 
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources import capture
 from edge_gslsf.sources.events import Block
 from edge_gslsf.sources.settings import Mcc172, NiDaq
@@ -18,7 +19,7 @@ MCC, NI = Mcc172(3), NiDaq("Mod1")
 def test_the_mcc172_powers_only_the_sensors_in_use_and_rests_afterwards(daq, watch):
     source = watch(Mcc172(3, rate=12_000, iepe=True, sensitivity=(10, 100)), 2)
     block = source.until(Block)
-    assert (block.sample_rate, block.units, block.full_scale) == (12_800, ("g",), (50,))
+    assert block.formats == (SignalFormat(12_800, "g", 50, gain=10),)
     np.testing.assert_allclose(block.samples[:1000, 0], 10 * (1 + np.arange(1000) / 1e6), rtol=2e-7)
     assert daq.state == {"scanning": True, "iepe0": 0, "iepe1": 1}
     source.feeds.stop()
@@ -28,7 +29,7 @@ def test_the_mcc172_powers_only_the_sensors_in_use_and_rests_afterwards(daq, wat
 def test_an_ni_module_is_read_at_its_own_rate_and_current_once_the_sensors_have_settled(daq, watch):
     source = watch(NiDaq("Mod1", rate=12_000, iepe=True, sensitivity=100), 4, 2)
     block = source.until(Block)
-    assert (block.sample_rate, block.units, block.full_scale) == (12_800, ("g", "g"), (50, 50))
+    assert block.formats == (SignalFormat(12_800, "g", 50, gain=10),) * 2
     np.testing.assert_allclose(block.samples[0], [30.256, 10.256], rtol=1e-6)
     powered = {"ai1 current": 0.002, "ai3 current": 0.002}
     powered |= {"ai1 coupling": Coupling.AC.value, "ai3 coupling": Coupling.AC.value}
@@ -52,7 +53,7 @@ def test_each_failure_is_named_and_the_source_recovers(daq, watch, settings, fau
         source.outage(words)
         daq.fail("none")
         block = source.until(Block)
-        assert (block.units, block.full_scale) == (("V",) * 3, (5,) * 3)
+        assert block.formats == (SignalFormat(25_600, "V", 5),) * 3
         np.testing.assert_allclose(block.samples[1], [1.000001, 0.000001, 1.000001], rtol=2e-7)
     if len(faults) > 1:
         assert block.lost and source.feeds.dropped["it"]

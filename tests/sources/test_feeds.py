@@ -5,6 +5,8 @@ import pytest
 import soundfile
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.simulator import simulate
 from edge_gslsf.sources import feeds
 from edge_gslsf.sources.events import Block, Ended, Outage
@@ -27,8 +29,27 @@ def test_a_replay_waits_for_a_slow_consumer_and_loses_nothing(watch, recording, 
     time.sleep(0.1)
     assert source.feeds.backlog["it"] < 15
     np.testing.assert_array_equal(source.to_the_end(), 4 * recording[1][:, [2, 0]])
-    assert (source.events[0].units, source.events[0].full_scale) == (("g", "g"), (4, 4))
+    assert source.events[0].formats == (SignalFormat(8000, "g", 4, gain=4),) * 2
     assert source.feeds.dropped == {"it": 0}
+
+
+def saved_in(unit, path):
+    with path.open("wb") as file, wav_writer(file, {"x": SignalFormat(8000, unit)}) as append:
+        append(np.arange(100.0))
+    return File(str(path), speed=0, full_scale_g=10)
+
+
+def test_a_file_in_volts_is_calibrated(watch, tmp_path):
+    source = watch(saved_in("V", tmp_path / "x.wav"), 1)
+    np.testing.assert_array_equal(source.to_the_end()[:, 0], 10 * np.arange(100))
+    assert source.events[0].formats[0].unit == "g"
+
+
+def test_a_file_keeps_its_own_physical_unit(watch, tmp_path):
+    with pytest.warns(match="already in m/s²"):
+        source = watch(saved_in("m/s²", tmp_path / "x.wav"), 1)
+    np.testing.assert_array_equal(source.to_the_end()[:, 0], np.arange(100))
+    assert source.events[0].formats[0].unit == "m/s²"
 
 
 def test_a_file_that_breaks_midway_ends_with_the_cause(watch, recording):

@@ -33,7 +33,7 @@ def test_frames_are_whole_however_they_are_written_and_after_a_writer_dies_midwa
     source.outage("has closed it")
     fifo.write_bytes(ENCODED[encoding])
     block = source.until(Block)
-    assert block.lost and block.full_scale[0] == (1 if encoding[0] == "s" else None)
+    assert block.lost and block.formats[0].full_scale == (1 if encoding[0] == "s" else None)
     source.outage("has closed it")
     np.testing.assert_array_equal(source.samples(), np.tile(STEPS[:, [2, 0]] / 128, (2, 1)))
 

@@ -11,9 +11,10 @@ import soundfile
 
 from edge_gslsf.recordings.entries import labelled_entries
 from edge_gslsf.recordings.reader import read
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.simulator import simulate
 from edge_gslsf.sources.events import Block
-from edge_gslsf.sources.recorder import Recorder
+from edge_gslsf.sources.writer import RecordingWriter
 from tests.support.broker import wait_until
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16_000)
@@ -70,11 +71,11 @@ def test_a_bad_signal_gets_one_warning(cli, arguments, tmp_path, samples, words)
 
 
 def test_no_file_spans_a_gap(tmp_path):
-    blocks = [Block(NOISE[:8000, None], 8000, (None,), (1,), lost) for lost in (3, 0, 5)]
-    with pytest.warns(match="lost after 2.0 s"), Recorder(tmp_path, "a/b", 10) as recorder:
+    blocks = [Block(NOISE[:8000, None], (SignalFormat(8000, None, 1),), lost) for lost in (3, 0, 5)]
+    with pytest.warns(match="lost after 2.0 s"), RecordingWriter(tmp_path, "a/b", 10) as writer:
         for block in blocks:
-            recorder.add(block)
-    assert [read(path).n_samples for path in recorder.files] == [16_000, 8000]
+            writer.add(block)
+    assert [read(path).n_samples for path in writer.files] == [16_000, 8000]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

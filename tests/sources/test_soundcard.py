@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
 from edge_gslsf.sources.settings import SoundCard
 
@@ -11,8 +12,8 @@ def test_each_channel_arrives_bit_exact_and_calibrated(pulse, watch, capture_pro
     both = watch(SoundCard(pulse.device, full_scale_g=(2, 16)), 2, 1)
     left = watch(SoundCard(pulse.device), 1)
     block = both.until(Block)
-    assert (block.sample_rate, block.units, block.full_scale) == (48_000, ("g", "g"), (16, 2))
-    assert left.until(Block).units == (None,)
+    assert block.formats == (SignalFormat(48_000, "g", 16, gain=16), SignalFormat(48_000, "g", 2, gain=2))
+    assert left.until(Block).formats == (SignalFormat(48_000, None, 1),)
     pulse.play(played)
     for source, expected in (both, played[:, ::-1] * [16, 2]), (left, played[:, :1]):
         source.until(Block, lambda _, source=source: np.count_nonzero(source.samples()[:, 0]) >= len(played))

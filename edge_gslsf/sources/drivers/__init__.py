@@ -1,6 +1,6 @@
 """What runs in a capture process. There is one a device, so it imports as little as it can.
 
-A driver has two generators: `devices()`, and `capture(**settings)`, which yields a `Layout` and then
+A driver has two generators: `devices()`, and `capture(**settings)`, which yields a `CaptureFormat` and then
 `(bytes of whole frames, whether the device overflowed)` for ever.
 """
 
@@ -20,7 +20,7 @@ class Device(NamedTuple):
     description: str
 
 
-class Layout(NamedTuple):
+class CaptureFormat(NamedTuple):
     rate: float
     encoding: str
     order: list[int]  # the channel number of each column
@@ -28,4 +28,4 @@ class Layout(NamedTuple):
     jitter: float = 1.0  # seconds by which a read may trail its last frame; DAQs hand over in bursts
 
 
-Capture = Iterator[Layout | tuple[bytes, bool]]
+Capture = Iterator[CaptureFormat | tuple[bytes, bool]]

@@ -7,7 +7,14 @@ from collections.abc import Iterator
 
 import daqhats
 
-from edge_gslsf.sources.drivers import BUFFER_SECONDS, IEPE_SETTLING, READ_SECONDS, Capture, Device, Layout
+from edge_gslsf.sources.drivers import (
+    BUFFER_SECONDS,
+    IEPE_SETTLING,
+    READ_SECONDS,
+    Capture,
+    CaptureFormat,
+    Device,
+)
 
 
 def devices() -> Iterator[Device]:
@@ -39,7 +46,7 @@ def _scan(hat: daqhats.mcc172, rate: float, iepe: bool, wanted: list[int]) -> Ca
 
         mask = sum(1 << number - 1 for number in wanted)
         hat.a_in_scan_start(mask, round(BUFFER_SECONDS * rate), daqhats.OptionFlags.CONTINUOUS)
-        yield Layout(rate, "f32le", wanted, hat.info().AI_MAX_RANGE)
+        yield CaptureFormat(rate, "f32le", wanted, hat.info().AI_MAX_RANGE)
         while True:
             # A read that waits polls ten thousand times a second, so sleep and take what is there.
             time.sleep(READ_SECONDS)

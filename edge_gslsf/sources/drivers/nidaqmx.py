@@ -8,7 +8,14 @@ from nidaqmx.constants import AcquisitionType, Coupling
 from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.stream_readers import AnalogMultiChannelReader
 
-from edge_gslsf.sources.drivers import BUFFER_SECONDS, IEPE_SETTLING, READ_SECONDS, Capture, Device, Layout
+from edge_gslsf.sources.drivers import (
+    BUFFER_SECONDS,
+    IEPE_SETTLING,
+    READ_SECONDS,
+    Capture,
+    CaptureFormat,
+    Device,
+)
 
 OVERRUNS = (
     DAQmxErrors.SAMPLES_NO_LONGER_AVAILABLE,
@@ -60,6 +67,6 @@ def capture(device: str, rate: float, iepe: bool, wanted: list[int], **_: object
 
         for _read in range(round(iepe * IEPE_SETTLING / READ_SECONDS)):
             read()
-        yield Layout(rate, "f32le", wanted, channel.ai_max)
+        yield CaptureFormat(rate, "f32le", wanted, channel.ai_max)
         while True:
             yield read(), False

@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Iterator
 
-from edge_gslsf.sources.drivers import READ_SECONDS, Capture, Device, Layout
+from edge_gslsf.sources.drivers import READ_SECONDS, Capture, CaptureFormat, Device
 
 try:
     import sounddevice
@@ -46,7 +46,7 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
         # PortAudio has tried every ALSA plugin, and one brings all of FFmpeg. This unloads the unused.
         ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
     with stream:
-        yield Layout(stream.samplerate, "f32le", list(range(1, count + 1)), limit=1.0, jitter=0.1)
+        yield CaptureFormat(stream.samplerate, "f32le", list(range(1, count + 1)), limit=1.0, jitter=0.1)
         while True:
             data, overflowed = stream.read(round(READ_SECONDS * stream.samplerate))
             # With the buffer emptied, the time of the read is the time of its last frame.

@@ -12,15 +12,17 @@ from typing import BinaryIO
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import is_silent, mains_hum, sensor_problem
 from edge_gslsf.recordings.audio import wav_writer
-from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
 
 QUIETEST = 1e-4  # RMS over full scale: 80 dB down
 FEWEST_TO_JUDGE = 64  # samples
 
 
-class Recorder(ExitStack):
-    """Writes `seconds` of signal to `folder`. The files are valid however the `with` block ends."""
+class RecordingWriter(ExitStack):
+    """Writes `seconds` of signal to `folder`. The files are valid however the `with` block ends.
+
+    Use it from one thread.
+    """
 
     def __init__(self, folder: Path, name: str, seconds: float) -> None:
         super().__init__()
@@ -35,6 +37,7 @@ class Recorder(ExitStack):
 
     def add(self, block: Block) -> Frame:
         """Write what is still wanted of a block, and return that for a level meter."""
+        (signal_format,) = block.formats
         wanted = max(1, round((self._wanted - self.seconds) * block.sample_rate))
         frame = Frame(block.samples[:wanted, 0], block.sample_rate)
         if self.files and block.lost:
@@ -42,13 +45,12 @@ class Recorder(ExitStack):
         if not self.files or block.lost:
             self.close()
             file = self.enter_context(self._create())
-            format = SignalFormat(block.sample_rate, block.units[0], block.full_scale[0])
-            self._append = self.enter_context(wav_writer(file, {self._name: format}))
+            self._append = self.enter_context(wav_writer(file, {self._name: signal_format}))
             self._path = Path(file.name)
         self._append(frame.samples)
         self.files[self._path] = self.files.get(self._path, 0.0) + frame.seconds
         self.done = len(frame.samples) == wanted
-        for problem in _problems(frame, block.full_scale[0]):
+        for problem in _problems(frame, signal_format.full_scale):
             if (kind := re.sub(r"[-+.\de]", "", problem)) not in self._warned:
                 self._warned.add(kind)
                 warnings.warn(problem, stacklevel=1)
