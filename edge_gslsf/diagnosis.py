@@ -14,7 +14,8 @@ from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.summary import Summary
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.recordings.reader import Signal, naming
+from edge_gslsf.recordings.failures import naming
+from edge_gslsf.recordings.reader import Signal
 from edge_gslsf.signal.units import quantity
 
 if TYPE_CHECKING:

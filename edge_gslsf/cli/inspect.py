@@ -18,10 +18,11 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show a recording's rate and channels, or a model's classes and origin."""
-    from edge_gslsf.recordings.reader import format_of, naming, open_recording
+    from edge_gslsf.recordings.failures import reading
+    from edge_gslsf.recordings.reader import format_of, open_recording
     from edge_gslsf.recordings.summary import summarise
 
-    with naming(file):
+    with reading(file):
         is_model = format_of(file) == "model"
     facts = _model_facts(file) if is_model else summarise(open_recording(file), rate, channel)
     for problem in dict.fromkeys(row["problem"] for row in facts.get("channels", []) if row["problem"]):

@@ -14,7 +14,8 @@ import soundfile
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import BLOCK, Column, truncated
+from edge_gslsf.recordings.channel import BLOCK, Column
+from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.signal.format import SignalFormat
 
 NOTE_PREFIX = "edge-gslsf "

@@ -37,11 +37,3 @@ def check_size(n_bytes: int, what: str, share: float = 1) -> None:
             f"{what} takes {n_bytes >> 20:,} MiB, over the limit of {limit / 2**20:,.0f} MiB; "
             "split it, or save it as WAV, FLAC, TDMS or .npy, which may be of any size"
         )
-
-
-def truncated(detail: str) -> InputError:
-    return InputError(f"the file is truncated ({detail}); copy or export it again")
-
-
-def spectrum(detail: str) -> InputError:
-    return InputError(f"this is a spectrum ({detail}), not a waveform; export the time signal instead")

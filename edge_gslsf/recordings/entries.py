@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.failures import reading
 from edge_gslsf.recordings.layout import holds_numbers
 from edge_gslsf.recordings.manifest import read_manifest
-from edge_gslsf.recordings.reader import Signal, format_of, naming, read
+from edge_gslsf.recordings.reader import Signal, format_of, read
 
 _RECORDING_SUFFIX = re.compile(
     r"\.(wave?|flac|aiff?|w64|rf64|mat|h(df)?5|np[yz]|tdms|lvm|uff|unv|[ct]sv)", re.I
@@ -134,7 +135,7 @@ def _is_recording(path: Path) -> bool:
     """A file named like a recording counts even if it is damaged. Any other must look like one."""
     named = bool(_RECORDING_SUFFIX.fullmatch(path.suffix)) and not _NOTES.fullmatch(path.name)
     try:
-        with naming(path):
+        with reading(path):
             kind = format_of(path)
             if kind == "text":
                 return read_manifest(path) is None and (named or holds_numbers(path))

@@ -159,9 +159,9 @@ def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[
     if usual(r'^\s*"[^"]*"\s*$') or not usual(","):
         return None
     # Commas part the columns, unless each stands inside a number of its own.
-    if not all(kind_of(cell) != TEXT for cell in sample[len(sample) // 2].split()) or usual(r":.*,|,\s"):
+    if not all(kind_of(cell) != TEXT for cell in split(sample[len(sample) // 2], None)) or usual(r":.*,|,\s"):
         return ","
-    if usual(r"\d\s+[-+]?\d"):
+    if usual(r'\d"?\s+"?[-+]?\d'):
         return None
     body = "\n".join(rows)
     if re.search(r"^\s*-0,|,0\d|,\d+[eE]", body, re.M):

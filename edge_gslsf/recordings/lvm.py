@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from edge_gslsf.recordings.failures import gap
 from edge_gslsf.recordings.layout import TEXT, TextLayout, kind_of, to_number, to_seconds
-from edge_gslsf.recordings.rates import gap
 
 _STAMP_JITTER = 0.02  # seconds by which the computer's clock may miss a segment's start
 

@@ -10,9 +10,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.failures import reading
 from edge_gslsf.recordings.layout import read_start, split
 from edge_gslsf.recordings.rates import readings, words
-from edge_gslsf.recordings.reader import format_of, naming
+from edge_gslsf.recordings.reader import format_of
 
 MAX_BYTES = 16 << 20
 
@@ -32,7 +33,7 @@ _USUAL_RANGE = {"rate": (100, 1e6), "rpm": (10, 1e5)}
 def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     """The filled cells of each row by column, or None if `path` is no manifest."""
     try:
-        with naming(path):
+        with reading(path):
             lines, _ = read_start(path, 4096) if format_of(path) == "text" else ([], "")
             header = _find_header(lines)
     except InputError:
@@ -40,7 +41,7 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     if header is None:
         return None
     skipped, delimiter, columns = header
-    with naming(path):
+    with reading(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"a manifest may take {MAX_BYTES >> 20} MiB; split it")
         lines, _ = read_start(path, path.stat().st_size + 1)

@@ -10,7 +10,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from edge_gslsf.recordings.channel import HEAD, Column, check_size, truncated
+from edge_gslsf.recordings.channel import HEAD, Column, check_size
+from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, Vector, find_channels
 
 _HEADER = 128

@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.failures import gap
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 # Below this, a value with no unit is more likely a shaft speed, or stamps in milliseconds.
@@ -111,10 +112,6 @@ def rate_from_stamps(stamps: Array, name: str, seconds: float = 1.0) -> float | 
         _check_even(steps, stray, name)
     doubt = max(1.5 * stray, step if len(places) <= len(steps) else 0) / span
     return _usual_rate(1 / (step * seconds), max(doubt, 1e-9)) if doubt < _MOST_DOUBT else None
-
-
-def gap(name: str, sample: int) -> InputError:
-    return InputError(f"there is a gap in '{name}' after sample {sample:,}; split the recording there")
 
 
 def _check_even(steps: Array, stray: float, name: str) -> None:

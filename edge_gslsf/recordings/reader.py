@@ -3,19 +3,21 @@
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from edge_gslsf.arrays import Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import rates
 from edge_gslsf.recordings.channel import BLOCK, HEAD, MAX_CHANNELS, Column, check_size
+from edge_gslsf.recordings.failures import gap, reading
 from edge_gslsf.recordings.layout import EMPTY, TEXT
 from edge_gslsf.recordings.roles import COUNTER, TACHOMETER, TIME, assign_roles, label_of
 from edge_gslsf.signal.format import SignalFormat
@@ -74,7 +76,7 @@ class Signal:
 
     def read(self, start: int = 0, stop: int | None = None) -> Samples:
         start, stop, _ = slice(start, stop).indices(self.n_samples)
-        with naming(self.path):
+        with reading(self.path):
             # The caller gets an array of its own, at the cost of a copy only where a reader keeps one.
             samples = np.asarray(self._channel.cut(start, max(start, stop)))
             return np.require(samples, np.float32, ["C", "O", "W"])
@@ -92,7 +94,7 @@ class Recording:
 
         `rate` serves where the file states none.
         """
-        with naming(self.path):
+        with reading(self.path):
             chosen = self.choose(channel)
             sample_rate = self.sample_rate(chosen, rate)
             if sample_rate is None:
@@ -118,9 +120,8 @@ class Recording:
         # Stamps win over a nominal rate, or a rounded step, that they contradict.
         if measured and not (stated and abs(stated / measured - 1) < 0.005):
             stated = measured
-        for rate in (stated, given):
-            if rate is not None and not LOWEST_RATE <= rate <= HIGHEST_RATE:
-                raise InputError(f"{rate:g} Hz is no sample rate; it must be from 1 Hz to 10 GHz")
+        _check_rate(stated)
+        _check_rate(given)
         if stated and given and abs(given / stated - 1) > 0.001:
             message = f"{self.path} states {stated:g} Hz, which is used instead of the {given:g} Hz given"
             warnings.warn(message, stacklevel=1)
@@ -174,7 +175,7 @@ class Recording:
 
 def open_recording(path: Path | str) -> Recording:
     path = Path(path)
-    with naming(path):
+    with reading(path):
         kind = format_of(path)
         if kind == "model":
             raise InputError("this is a model, not a recording; check the order of the arguments")
@@ -236,13 +237,47 @@ def read(
         return recording.signal(sample_rate, channel)
     pulses = recording.signal(sample_rate, tacho)
     pulses._channel.role = TACHOMETER  # so it is no candidate for the vibration
-    signal = recording.signal(sample_rate, channel)
-    if (pulses.sample_rate, pulses.n_samples) != (signal.sample_rate, signal.n_samples):
-        raise InputError(
-            f"{path}: '{pulses.name}' and '{signal.name}' differ in rate or length; "
-            "record the tachometer along with the vibration, or give --rpm"
-        )
-    return replace(signal, tacho=pulses)
+    return _with_tacho(recording.signal(sample_rate, channel), pulses)
+
+
+def as_signal(
+    recording: Any,
+    *,
+    sample_rate: float | None = None,
+    channel: str | int | None = None,
+    unit: str | None = None,
+    tacho: Any = None,
+) -> Signal:
+    """A path, a Signal or an array as a Signal. `unit` serves if it has none. `tacho` may be an array."""
+    if isinstance(recording, str | PathLike):
+        signal = read(Path(recording), channel, sample_rate, tacho if isinstance(tacho, str | int) else None)
+    else:
+        signal = recording if isinstance(recording, Signal) else _in_memory(recording, sample_rate)
+    if tacho is not None and signal.tacho is None:
+        signal = _with_tacho(signal, as_signal(tacho, sample_rate=signal.sample_rate))
+    return replace(signal, format=structs.replace(signal.format, unit=signal.unit or standard_unit(unit)))
+
+
+def _in_memory(samples: Any, sample_rate: float | None) -> Signal:
+    array = np.asarray(samples)
+    if array.dtype.kind not in "biuf" or array.size not in array.shape:
+        raise InputError(f"the array is {array.dtype} of shape {array.shape}; give one channel of numbers")
+    if sample_rate is None:
+        raise InputError("an array has no sample rate; give sample_rate= in Hz")
+    array = array.ravel()
+    column = Column("1", array.__len__, lambda start, stop: array[start:stop])
+    return Recording(Path("array"), [column]).signal(sample_rate)
+
+
+def _with_tacho(signal: Signal, tacho: Signal) -> Signal:
+    if (tacho.sample_rate, tacho.n_samples) != (signal.sample_rate, signal.n_samples):
+        raise InputError(f"{signal.path}: the tachometer differs in rate or length; record both together")
+    return replace(signal, tacho=tacho)
+
+
+def _check_rate(rate: float | None) -> None:
+    if rate is not None and not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise InputError(f"{rate:g} Hz is no sample rate; it must be from 1 Hz to 10 GHz")
 
 
 def format_of(path: Path) -> str:
@@ -255,25 +290,6 @@ def format_of(path: Path) -> str:
     return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start, re.S)), "text")
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong with a file into one line that names it."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except InputError as error:
-        if str(error).startswith(f"{path}: "):
-            raise
-        raise InputError(f"{path}: {error}") from error
-    except ModuleNotFoundError:
-        raise
-    except Exception as error:  # the formats' libraries raise every kind on a damaged file
-        if isinstance(error, OSError) and error.filename:
-            raise InputError(f"{path}: {error.strerror}; check the path and its permissions") from error
-        cause = str(getattr(error, "error_string", error))[:120].rstrip(". ") or type(error).__name__
-        raise InputError(f"{path}: the file is damaged or truncated ({cause}); export it again") from error
-
-
 def _read_clock(clock: Column) -> float | None:
     """The rate that a time column shows, if its unit is beyond doubt."""
     check_size(8 * clock.size(), f"'{clock.name}'")
@@ -283,7 +299,7 @@ def _read_clock(clock: Column) -> float | None:
         # A counter may wrap round to where it begins.
         skips = np.flatnonzero((np.diff(stamps) != 1) & (stamps[1:] != stamps.min()))
         if len(skips):
-            raise rates.gap(clock.name, skips[0] + 1)
+            raise gap(clock.name, skips[0] + 1)
         return None
     if seconds is None and stamps[0] > 1e12:  # milliseconds since 1970, or finer
         seconds = 1e-3 ** (int(np.log10(stamps[0])) // 3 - 3)

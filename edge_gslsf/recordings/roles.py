@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import Column, spectrum
+from edge_gslsf.recordings.channel import Column
+from edge_gslsf.recordings.failures import spectrum
 from edge_gslsf.recordings.rates import seconds_in, words
 from edge_gslsf.signal.units import quantity
 

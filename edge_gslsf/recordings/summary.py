@@ -6,12 +6,13 @@ import numpy as np
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.channel import BLOCK, Column
-from edge_gslsf.recordings.reader import Recording, naming
+from edge_gslsf.recordings.failures import reading
+from edge_gslsf.recordings.reader import Recording
 
 
 def summarise(recording: Recording, rate: float | None, wanted: str | None) -> dict[str, Any]:
     """Each signal's rate, length and RMS about its mean, or its flaw. If all are flawed, that is an error."""
-    with naming(recording.path):
+    with reading(recording.path):
         signals = [channel for channel in recording.channels if channel.role is None]
         if wanted is not None or not signals:
             signals = [recording.choose(wanted)]
@@ -34,7 +35,7 @@ def _measure(recording: Recording, channel: Column, rate: float | None) -> dict[
     row: dict[str, Any] = {"number": recording.channels.index(channel) + 1, "name": channel.name}
     row |= {"samples": None, "unit": channel.unit, "rms": None, "sample_rate": None, "problem": None}
     try:
-        with naming(recording.path):
+        with reading(recording.path):
             sample_rate, rms = recording.sample_rate(channel, rate), _rms(channel)
     except InputError as error:
         return row | {"problem": str(error)}

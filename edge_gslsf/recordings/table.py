@@ -13,7 +13,8 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import HEAD, truncated
+from edge_gslsf.recordings.channel import HEAD
+from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.recordings.layout import (
     NUMBER,
     STAMP,

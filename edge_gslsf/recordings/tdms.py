@@ -10,7 +10,8 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import HEAD, Column, spectrum, truncated
+from edge_gslsf.recordings.channel import HEAD, Column
+from edge_gslsf.recordings.failures import spectrum, truncated
 from edge_gslsf.recordings.rates import stated_rate
 from edge_gslsf.recordings.roles import TIME
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import MAX_CHANNELS, Column, check_size, spectrum
+from edge_gslsf.recordings.channel import MAX_CHANNELS, Column, check_size
+from edge_gslsf.recordings.failures import spectrum
 from edge_gslsf.recordings.layout import EMPTY, NUMBER, STAMP, TextLayout, find_layout
 from edge_gslsf.recordings.lvm import is_lvm
 from edge_gslsf.recordings.rates import stated_rate, words

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import HEAD, MAX_CHANNELS, Column, spectrum
+from edge_gslsf.recordings.channel import HEAD, MAX_CHANNELS, Column
+from edge_gslsf.recordings.failures import spectrum
 from edge_gslsf.recordings.rates import stated_rate, words
 
 SHORTEST = 16  # shorter arrays are settings

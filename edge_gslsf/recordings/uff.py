@@ -8,7 +8,8 @@ import pyuff
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import Column, check_size, spectrum, truncated
+from edge_gslsf.recordings.channel import Column, check_size
+from edge_gslsf.recordings.failures import spectrum, truncated
 from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, seconds_in
 
 _GENERAL, _TIME_RESPONSE = 0, 1  # function types

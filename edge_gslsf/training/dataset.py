@@ -14,7 +14,8 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import mains_hum, sensor_problem
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.recordings.reader import Signal, naming
+from edge_gslsf.recordings.failures import naming
+from edge_gslsf.recordings.reader import Signal
 from edge_gslsf.signal.resampling import check_rate, resample
 from edge_gslsf.signal.units import FULL_SCALE, conversion
 

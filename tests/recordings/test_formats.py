@@ -16,7 +16,7 @@ from scipy.io import savemat
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import channel, tree
 from edge_gslsf.recordings.audio import wav_writer
-from edge_gslsf.recordings.reader import open_recording, read
+from edge_gslsf.recordings.reader import as_signal, open_recording, read
 from edge_gslsf.recordings.summary import summarise
 from edge_gslsf.signal.format import SignalFormat
 
@@ -153,7 +153,7 @@ def test_damage_gives_one_line_or_a_reading(files, name, edits, length):
     except InputError as error:
         assert str(error).startswith(f"{path}: ")
         # In text, which we parse ourselves, every refusal is one that was foreseen.
-        assert name != "g.csv" or "damaged or" not in str(error)
+        assert name != "g.csv" or "cannot be read" not in str(error)
 
 
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
@@ -312,3 +312,19 @@ def test_a_tdms_increment_is_in_the_unit_of_its_axis(tmp_path, noise):
     with TdmsWriter(tmp_path / "a.tdms") as file:
         file.write_segment([ChannelObject("G", "a", noise, {"wf_increment": 0.05, "wf_xunit_string": "ms"})])
     assert read(tmp_path / "a.tdms").sample_rate == 20_000
+
+
+def test_paths_signals_and_arrays_are_all_signals(files, noise):
+    signal = as_signal(str(files / "g.csv"), unit="V")
+    array = as_signal(noise[:, None], sample_rate=RATE, unit="G", tacho=noise > 0)
+    assert signal.format == array.format == as_signal(signal).format == SignalFormat(RATE, "g")
+    np.testing.assert_allclose(array.samples, signal.samples, atol=1e-6)
+    np.testing.assert_array_equal(array.tacho.samples, noise > 0)
+    for wrong, options, message in [
+        (noise, {}, "sample_rate="),
+        (noise, {"sample_rate": -1}, "no sample rate"),
+        (noise.reshape(-1, 2), {"sample_rate": RATE}, "one channel"),
+        (noise, {"sample_rate": RATE, "tacho": noise[1:]}, "differs in rate or length"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            as_signal(wrong, **options)
