@@ -1,10 +1,14 @@
 """`edge-gslsf run`."""
 
 import os
+import platform
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+SCRATCH_BYTES = 4 << 20
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The daemon's TOML configuration.")]
 
@@ -29,9 +33,14 @@ def run(path: ConfigPath) -> None:
 
 
 def _tune_process() -> None:
+    import ctypes
+
     # A second of signal is too little to share out, and idle pools cost memory.
     for pool in ("OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ.setdefault(pool, "1")
-    # Freeing one large block raises glibc's thresholds (see mallopt(3)). Without that, it returns each
-    # verdict's scratch arrays to the kernel, and a sixth of the daemon's time goes to page faults.
-    bytes(4 << 20)
+    # By default glibc hands each verdict's scratch arrays back to the kernel, and the next verdict
+    # faults them in again. These settings of mallopt(3) have it keep them.
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, SCRATCH_BYTES)
+        mallopt(M_TRIM_THRESHOLD, 2 * SCRATCH_BYTES)

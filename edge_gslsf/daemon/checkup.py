@@ -10,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config
-from edge_gslsf.daemon.lock import is_owned
 from edge_gslsf.daemon.models import load_models
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
@@ -19,6 +18,7 @@ from edge_gslsf.publish.probe import probe
 from edge_gslsf.sources.events import Block, Ended, Outage
 from edge_gslsf.sources.feeds import Feeds
 from edge_gslsf.sources.settings import ChannelKey, File, Simulated, SourceSettings
+from edge_gslsf.state.lock import is_owned
 
 LISTEN_SECONDS = 3.0
 PATIENCE = 30.0

@@ -16,6 +16,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
 from edge_gslsf.sources.settings import ChannelKey, File, Pipe, SourceSettings
+from edge_gslsf.state.settings import WaveformSettings
 
 MAX_BYTES = 1 << 20
 MAX_POINTS = 256
@@ -41,12 +42,6 @@ class Point(MonitorSettings, frozen=True, kw_only=True):
                 raise InputError("rpm and rpm_topic are both set; keep one")
         elif self.bearing is not None and self.rpm is None:
             raise InputError("a bearing's fault frequencies need the shaft's speed; add rpm or rpm_topic")
-
-
-class WaveformSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    before: Annotated[float, Meta(ge=1, le=300)] = 5.0
-    after: Annotated[float, Meta(ge=0, le=300)] = 5.0
-    quota_mb: Annotated[float, Meta(ge=0, le=1e7)] = 500.0
 
 
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

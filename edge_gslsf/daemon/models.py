@@ -1,6 +1,7 @@
 """Each point's model, and a copy of the last one that worked, for the day that its file is bad."""
 
 import logging
+from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from edge_gslsf.daemon.config import Config
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model, load
-from edge_gslsf.publish.problems import Problems
+from edge_gslsf.state.problems import Problems
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +41,18 @@ def load_models(config: Config) -> dict[str, Candidate]:
 
 
 class LastGoodModel:
-    def __init__(self, state_dir: Path, point: str, problems: Problems) -> None:
+    """For the verdict thread. The copy is written on `disk`."""
+
+    def __init__(self, state_dir: Path, point: str, disk: Executor, problems: Problems) -> None:
         self._path = state_dir / "models" / f"{point}.npz"
-        self._point, self._problems = point, problems
+        self._point, self._disk, self._problems = point, disk, problems
         self._model: Model | None = None
 
     def keep(self, model: Model) -> None:
         self._model = model
+        self._disk.submit(self._copy, model)
+
+    def _copy(self, model: Model) -> None:
         with suppress(InputError, OSError):
             if load(self._path).digest == model.digest:
                 return

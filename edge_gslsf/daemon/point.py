@@ -1,7 +1,9 @@
-"""One measuring point: its source's events in, its alerts, state and trends out."""
+"""One measuring point: its source's events in, an update for each verdict out."""
 
 import logging
-from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from msgspec.structs import replace
@@ -9,47 +11,49 @@ from msgspec.structs import replace
 from edge_gslsf.daemon.config import Config
 from edge_gslsf.daemon.models import Candidate, LastGoodModel
 from edge_gslsf.daemon.speed import SpeedTopic
-from edge_gslsf.daemon.waveforms import Recorder
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
-from edge_gslsf.monitor.alarms import AlarmEvent, Alarms, AlarmState
+from edge_gslsf.monitor.alarms import Alarms, AlarmState
 from edge_gslsf.monitor.pipeline import Monitor
 from edge_gslsf.monitor.verdict import Verdict
-from edge_gslsf.publish.messages import Alert, Metrics, State
-from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
+from edge_gslsf.state.clips import ClipBuffer, ClipStore
+from edge_gslsf.state.messages import Alert, PointState, Trend, now
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Sink, Update
 
 log = logging.getLogger(__name__)
 
-Commit = Callable[[str, Sequence[Alert], AlarmState], None]
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the points of a daemon use."""
+
+    config: Config
+    problems: Problems
+    disk: Executor
+    clips: ClipStore
+    speeds: dict[str, SpeedTopic]
+    sinks: list[Sink]
 
 
 class WatchedPoint:
-    def __init__(
-        self,
-        name: str,
-        config: Config,
-        *,
-        model: Candidate,
-        last_good: LastGoodModel,
-        alarm_state: AlarmState | None,
-        speed: SpeedTopic | None,
-        recorder: Recorder,
-        publisher: Publisher,
-        commit: Commit,
-    ) -> None:
-        self.name = name
-        if isinstance(model, InputError):
-            error, model = model, last_good.instead_of(model)
-            last_good.report(error)
-        self._model: Model | None = model
+    """For the verdict thread only."""
+
+    def __init__(self, name: str, model: Candidate, alarms: AlarmState | None, shared: Shared) -> None:
+        self.name, config = name, shared.config
         self._settings = settings = config.points[name]
+        self._last_good = LastGoodModel(config.state_dir, name, shared.disk, shared.problems)
+        if isinstance(model, InputError):
+            error, model = model, self._last_good.instead_of(model)
+            self._last_good.report(error)
+        self._model: Model | None = model
         self._column = config.points_of(settings.source).index(name)
-        self._interval = config.metrics_interval
-        self._alarms = Alarms(settings.alarms, alarm_state)
-        self._last_good, self._speed, self._recorder = last_good, speed, recorder
-        self._publisher, self._commit = publisher, commit
+        self._interval, self._sinks = config.metrics_interval, shared.sinks
+        self._alarms = Alarms(settings.alarms, alarms)
+        self._speed = shared.speeds.get(settings.rpm_topic or "")
+        self._clips = ClipBuffer(config.waveforms, shared.clips)
         self._monitor: Monitor | None = None
         self._format: tuple[float, str | None, float | None] | None = None
         self._told: object = None
@@ -69,32 +73,32 @@ class WatchedPoint:
         monitor = self._monitor
         if monitor is None or (rate, unit, full_scale) != self._format:
             monitor = self._open(rate, unit, full_scale)
-            self._recorder.begin(self.name, SignalFormat(rate, unit, full_scale))
+            self._clips.begin(self.name, SignalFormat(rate, unit, full_scale))
         elif block.lost:
             self._judge(monitor.gap(block.lost / rate))
-            self._recorder.begin(self.name, SignalFormat(rate, unit, full_scale))
+            self._clips.begin(self.name, SignalFormat(rate, unit, full_scale))
         if self._speed:
             monitor.rpm = self._speed.rpm(self._settings.rpm_stale_after)
         samples = block.samples[:, self._column]
-        self._recorder.add(samples)
+        self._clips.add(samples)
         self._judge(monitor.feed(samples))
 
-    def blind(self, cause: str, seconds: float) -> None:
+    def no_signal(self, cause: str, seconds: float) -> None:
         reason = f"There is no signal to judge: {cause}."
         if self._monitor:
             self._judge(self._monitor.blind(reason, seconds))
         else:
             self._judge([Verdict(state="sensor_fault", reason=reason, seconds=seconds)])
-        self._recorder.finish()
+        self._clips.finish()
 
     def finish(self) -> None:
         """The signal has ended."""
         if self._monitor:
             self._judge(self._monitor.finish())
-        self._recorder.finish()
+        self._clips.finish()
 
     def interrupt(self) -> None:
-        self._recorder.finish()
+        self._clips.finish()
 
     def offer(self, model: Candidate) -> None:
         """Take a new model between two blocks, or say why the old one stays."""
@@ -129,24 +133,37 @@ class WatchedPoint:
 
     def _judge(self, verdicts: list[Verdict]) -> None:
         for verdict in verdicts:
-            if events := self._alarms.update(verdict):
-                self._alert(events, self._monitor.time - verdict.time if self._monitor else 0.0)
-            news = verdict.state, verdict.label, verdict.fault, self._alarms.state
+            time = now()
+            alerts = self._alerts(verdict, time)
+            alarms = self._alarms.state
+            news = verdict.state, verdict.label, verdict.fault, alarms
             if self._told is None:
                 log.info("%s: first verdict, %s: %s", self.name, verdict.state, verdict.reason)
-            if (due := self._trend_due < verdict.seconds / 2) or news != self._told:
-                self._told = news
-                self._publisher.state(State.of(self.name, verdict, self._alarms.state))
-            if due:
+            state = trend = None
+            if self._trend_due < verdict.seconds / 2:
                 self._trend_due = max(0.0, self._trend_due + self._interval)
-                self._publisher.metrics(Metrics.of(self.name, verdict))
+                trend = Trend.of(self.name, time, verdict)
             self._trend_due -= verdict.seconds
+            if trend or news != self._told:
+                state, self._told = PointState.of(self.name, time, verdict, alarms), news
+            update = Update(
+                time=time, point=self.name, alarms=alarms, alerts=alerts, state=state, trend=trend
+            )
+            for sink in self._sinks:
+                sink(update)
 
-    def _alert(self, events: list[AlarmEvent], ago: float) -> None:
-        alerts = [Alert.of(self.name, event, None) for event in events]
-        waveform = self._recorder.capture(alerts[-1], ago)
-        self._commit(self.name, [replace(alert, waveform=waveform) for alert in alerts], self._alarms.state)
-        for alert in alerts:
-            level = logging.WARNING if alert.event == "raised" else logging.INFO
-            what = alert.event, alert.severity, alert.state, alert.reason, alert.id
-            log.log(level, "%s: %s %s (%s): %s [%s]", self.name, *what)
+    def _alerts(self, verdict: Verdict, time: datetime) -> tuple[Alert, ...]:
+        alerts = [Alert.of(self.name, time, event) for event in self._alarms.update(verdict)]
+        if not alerts:
+            return ()
+        ago = self._monitor.time - verdict.time if self._monitor else 0.0
+        waveform = self._clips.capture(alerts[-1], ago)
+        return tuple(replace(alert, waveform=waveform) for alert in alerts)
+
+
+def log_alerts(update: Update) -> None:
+    """A sink."""
+    for alert in update.alerts:
+        level = logging.WARNING if alert.event == "raised" else logging.INFO
+        what = alert.event, alert.severity, alert.state, alert.reason, alert.id
+        log.log(level, "%s: %s %s (%s): %s [%s]", update.point, *what)

@@ -2,29 +2,28 @@
 
 import logging
 import time
-from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config, load_config
-from edge_gslsf.daemon.lock import owning
-from edge_gslsf.daemon.models import Candidate, LastGoodModel, load_models
-from edge_gslsf.daemon.point import WatchedPoint
+from edge_gslsf.daemon.models import Candidate, load_models
+from edge_gslsf.daemon.point import Shared, WatchedPoint, log_alerts
 from edge_gslsf.daemon.signals import Requests
 from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.daemon.systemd import notify
-from edge_gslsf.daemon.waveforms import Recorder, Shelf
 from edge_gslsf.errors import InputError
-from edge_gslsf.monitor.alarms import AlarmState
-from edge_gslsf.publish.messages import Alert, Health, SourceHealth
-from edge_gslsf.publish.problems import Problems
 from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.sources.events import Block, Ended, Event, Outage
 from edge_gslsf.sources.feeds import Feeds
 from edge_gslsf.sources.settings import Hardware, Pipe
+from edge_gslsf.state.clips import ClipStore
+from edge_gslsf.state.lock import owning
+from edge_gslsf.state.messages import SourceStatus, Status
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Sink
 
 log = logging.getLogger(__name__)
 
@@ -43,34 +42,25 @@ def serve(path: Path, config: Config, requests: Requests) -> None:
 
 
 class Daemon:
+    """The thread that calls `run` is the verdict thread. Only `_read_models` runs on another."""
+
     def __init__(self, path: Path, config: Config, background: Executor) -> None:
         self._path, self._config, self._background = path, config, background
         self._problems = problems = Problems()
         self._feeds = Feeds(config.wanted())
-        self._publisher = Publisher(config.node, list(config.points), config.mqtt, config.state_dir)
-        self._alarm_states = msgspec.json.decode(
-            self._publisher.alarm_state or b"{}", type=dict[str, AlarmState]
-        )
+        outbox = Outbox(config.state_dir, problems)
+        self._publisher = Publisher(config.node, list(config.points), config.mqtt, outbox, problems)
         topics = {point.rpm_topic for point in config.points.values() if point.rpm_topic}
         self._speeds = {topic: SpeedTopic(topic, problems) for topic in topics}
         for topic, speed in self._speeds.items():
             self._publisher.subscribe(topic, speed.receive)
 
         models = load_models(config)
-        shelf = Shelf(config.state_dir, config.waveforms.quota_mb, background, problems)
+        clips = ClipStore(config.state_dir, config.waveforms.quota_mb, background, problems)
+        sinks: list[Sink] = [outbox.commit, self._publisher.send, log_alerts]
+        shared = Shared(config, problems, background, clips, self._speeds, sinks)
         self._points = {
-            name: WatchedPoint(
-                name,
-                config,
-                model=models[name],
-                last_good=LastGoodModel(config.state_dir, name, problems),
-                alarm_state=self._alarm_states.get(name),
-                speed=self._speeds.get(point.rpm_topic or ""),
-                recorder=Recorder(config.waveforms, shelf),
-                publisher=self._publisher,
-                commit=self._commit,
-            )
-            for name, point in config.points.items()
+            name: WatchedPoint(name, models[name], outbox.alarms.get(name), shared) for name in config.points
         }
         self._fed_by = {
             source: [self._points[name] for name in config.points_of(source)] for source in config.wanted()
@@ -80,12 +70,12 @@ class Daemon:
         self._broken: dict[str, str] = {}  # sources that have ended but should not have, and why
         self._failure: str | None = None
         self._reloading: Future[dict[str, Candidate]] | None = None
-        self._health = Health()
+        self._status = Status()
         self._last_round = self._last_status = time.monotonic()
         self._clock_offset = time.time() - time.monotonic()
 
     def run(self, requests: Requests) -> None:
-        self._tell_health()
+        self._tell_status()
         with self._publisher:
             with self._feeds:
                 log.info("watching %s", ", ".join(self._points))
@@ -116,12 +106,12 @@ class Daemon:
                 self._states[source] = "failed"
                 self._problems.report(f"source {source}", f"source {source}: {reason}")
                 for point in self._fed_by[source]:
-                    point.blind(reason, seconds)
+                    point.no_signal(reason, seconds)
             case Ended(error):
                 self._states[source] = "ended"
                 self._end(source, error)
         if self._states[source] != before:
-            self._tell_health()
+            self._tell_status()
 
     def _feed(self, point: WatchedPoint, source: str, block: Block) -> None:
         try:
@@ -131,7 +121,7 @@ class Daemon:
             if not isinstance(self._config.sources[source], Hardware):
                 raise InputError(f"point {point.name}: {error}") from None
             self._problems.report(f"point {point.name}", f"point {point.name}: {error}")
-            point.blind(str(error), block.seconds)
+            point.no_signal(str(error), block.seconds)
         else:
             self._problems.resolve(f"point {point.name}")
 
@@ -146,10 +136,6 @@ class Daemon:
         if error or isinstance(self._config.sources[source], Pipe):
             self._broken[source] = error or "standard input was closed"
 
-    def _commit(self, point: str, alerts: Sequence[Alert], state: AlarmState) -> None:
-        self._alarm_states[point] = state
-        self._publisher.alert(alerts, msgspec.json.encode(self._alarm_states))
-
     def _attend_to_reload(self, requests: Requests) -> None:
         """Models load and compile on another thread, while the old ones go on."""
         if self._reloading and self._reloading.done():
@@ -158,7 +144,7 @@ class Daemon:
                     self._points[name].offer(model)
             self._reloading = None
             log.info("reloaded")
-            self._tell_health()
+            self._tell_status()
         if requests.reload and not self._reloading:
             requests.reload = False
             self._reloading = self._background.submit(self._read_models)
@@ -179,7 +165,7 @@ class Daemon:
         now = time.monotonic()
         for source, reason in self._broken.items():
             for point in self._fed_by[source]:
-                point.blind(reason, now - self._last_round)
+                point.no_signal(reason, now - self._last_round)
         self._last_round = now
         offset, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
         if abs(step := self._clock_offset - offset) > CLOCK_STEP:
@@ -187,8 +173,8 @@ class Daemon:
         for topic, speed in self._speeds.items():
             points = (point for point in self._config.points.values() if point.rpm_topic == topic)
             speed.report_silence(max(point.rpm_stale_after for point in points))
-        if now - self._last_status >= STATUS_SECONDS or self._problems.standing() != self._health.problems:
-            self._tell_health()
+        if now - self._last_status >= STATUS_SECONDS or self._problems.standing() != self._status.problems:
+            self._tell_status()
         silent = (
             state != "ended" and now - self._heard_at[source] > SILENCE_LIMIT
             for source, state in self._states.items()
@@ -196,29 +182,29 @@ class Daemon:
         if self._publisher.alive and not any(silent):
             notify("WATCHDOG=1")
 
-    def _tell_health(self) -> None:
+    def _tell_status(self) -> None:
         dropped, lag = self._feeds.dropped, self._feeds.backlog
-        for source, before in self._health.sources.items():
+        for source, before in self._status.sources.items():
             if lost := dropped[source] - before.dropped_samples:
                 log.warning("source %s lost %d samples", source, lost)
-        self._health = Health(
+        self._status = Status(
             sources={
-                source: SourceHealth(state=state, dropped_samples=dropped[source], lag=round(lag[source], 1))
+                source: SourceStatus(state=state, dropped_samples=dropped[source], lag=round(lag[source], 1))
                 for source, state in self._states.items()
             },
             models={name: point.digest for name, point in self._points.items()},
             problems=self._problems.standing(),
         )
         self._last_status = time.monotonic()
-        self._publisher.status(self._health)
-        notify(f"STATUS={next(iter(self._health.problems), 'watching').splitlines()[0]}")
+        self._publisher.status(self._status)
+        notify(f"STATUS={next(iter(self._status.problems), 'watching').splitlines()[0]}")
 
     def _deliver(self, requests: Requests) -> None:
         """Wait for the broker for as long as alerts keep leaving."""
         publisher = self._publisher
         while True:
             depth = publisher.depth
-            hurry = requests.stop or (publisher.problems and not depth)
+            hurry = requests.stop or (publisher.stalled and not depth)
             if publisher.flush(PARTING_SECONDS if hurry else DELIVERY_SECONDS):
                 break
             if hurry or publisher.depth >= depth:

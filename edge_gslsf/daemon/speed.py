@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from edge_gslsf.monitor.settings import MAX_RPM
-from edge_gslsf.publish.problems import Problems
+from edge_gslsf.state.problems import Problems
 
 
 class _Reading(msgspec.Struct):

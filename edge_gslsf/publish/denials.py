@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from edge_gslsf.publish.link import DeniedError, HungUpError, Link
-from edge_gslsf.publish.problems import Problems
+from edge_gslsf.state.problems import Problems
 
 FIRST_HOLD, LONGEST_HOLD = 1.0, 30.0
 

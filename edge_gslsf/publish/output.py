@@ -14,10 +14,10 @@ from typing import ClassVar
 from edge_gslsf.errors import InputError
 from edge_gslsf.publish.denials import Denials
 from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, Handler, Link, SilenceError, Will, connect
-from edge_gslsf.publish.messages import Alert, Metrics, State, Status
-from edge_gslsf.publish.outbox import Outbox
-from edge_gslsf.publish.problems import Problems
 from edge_gslsf.publish.settings import Mqtt
+from edge_gslsf.state.messages import Alert, PointState, Status, Trend
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
 
 log = logging.getLogger(__name__)
 
@@ -47,10 +47,11 @@ class Output(ABC):
 
     def __init__(self, node: Node) -> None:
         self.node = node
-        self.states: dict[str, State] = {}
-        self.trends: deque[Metrics] = deque(maxlen=TRENDS_KEPT)
+        self.states: dict[str, PointState] = {}
+        self.trends: deque[Trend] = deque(maxlen=TRENDS_KEPT)
         self.subscriptions: dict[str, Handler] = {}
         self.idle_at = 0.0  # when the output last found nothing to send
+        self.stalled = False  # whether its last attempt to reach its audience failed
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, name=self.name, daemon=True)
         self._client_id = node.settings.client_id_of(node.name) + self.client_id_suffix
@@ -62,7 +63,7 @@ class Output(ABC):
         self._hears_itself = False
         self._unproven: set[int] = set()  # alerts sent with no way to tell whether they arrived
         self._subscribed: set[str] = set()
-        self._told_states: dict[str, State] = {}
+        self._told_states: dict[str, PointState] = {}
         self._told_status: Status | None = None
 
     @abstractmethod
@@ -85,10 +86,10 @@ class Output(ABC):
         """Raise if an alert that the broker has just taken should nevertheless be kept."""
 
     @abstractmethod
-    def send_state(self, link: Link, state: State) -> None: ...
+    def send_state(self, link: Link, state: PointState) -> None: ...
 
     @abstractmethod
-    def send_metrics(self, link: Link, metrics: Metrics) -> None: ...
+    def send_metrics(self, link: Link, metrics: Trend) -> None: ...
 
     @abstractmethod
     def send_status(self, link: Link, status: Status) -> None: ...
@@ -142,6 +143,7 @@ class Output(ABC):
                 self.node.problems.report(
                     self.name, f"{self.name} output failed, and starts again: {error!r}"
                 )
+            self.stalled = True
             if time.monotonic() - began > SLOWEST_RETRY:
                 delay = FIRST_RETRY
             self.node.outbox.tend()
@@ -172,7 +174,8 @@ class Output(ABC):
             began = time.monotonic()
             self.node.outbox.tend()
             self._subscribe(link)
-            if self.attend(link):
+            self.stalled = not self.attend(link)
+            if not self.stalled:
                 alerted = self._send_next_alert(link)
                 self._send_states(link)
                 if alerted:

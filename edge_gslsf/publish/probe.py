@@ -10,11 +10,14 @@ from msgspec import json
 from msgspec.structs import replace
 
 from edge_gslsf.publish.link import CONNECT_SECONDS, ECHO_SECONDS, BrokerError, connect
-from edge_gslsf.publish.messages import Alert
 from edge_gslsf.publish.publisher import Publisher, output_kinds
 from edge_gslsf.publish.settings import Mqtt
 from edge_gslsf.publish.sparkplug.host import PrimaryHost
 from edge_gslsf.publish.topics import topic
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Update
 
 
 def probe(
@@ -53,8 +56,12 @@ def probe(
 
 def _send_in_session(node: str, points: Sequence[str], settings: Mqtt, alerts: Sequence[Alert]) -> None:
     patience = CONNECT_SECONDS + 2 * ECHO_SECONDS
-    with TemporaryDirectory() as scratch, Publisher(node, points, settings, Path(scratch)) as publisher:
-        publisher.flush(patience)  # alerts from before the births would be sent as history
-        publisher.alert(alerts, b"")
-        if not publisher.flush(patience):
-            raise BrokerError("; ".join(publisher.problems) or "the broker did not take the test alert")
+    problems = Problems()
+    with TemporaryDirectory() as scratch:
+        outbox = Outbox(Path(scratch), problems)
+        with Publisher(node, points, settings, outbox, problems) as publisher:
+            publisher.flush(patience)  # alerts from before the births would be sent as history
+            for alert in alerts:
+                outbox.commit(Update(time=alert.time, point=alert.point, alerts=(alert,)))
+            if not publisher.flush(patience):
+                raise BrokerError("; ".join(publisher.problems) or "the broker did not take the test alert")

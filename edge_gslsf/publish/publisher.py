@@ -2,19 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Self
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from edge_gslsf.publish import credentials
 from edge_gslsf.publish.link import Handler
-from edge_gslsf.publish.messages import Alert, Health, Metrics, State, Status
-from edge_gslsf.publish.outbox import Outbox
 from edge_gslsf.publish.output import Node, Output
-from edge_gslsf.publish.problems import Problems
 from edge_gslsf.publish.settings import Mqtt
 from edge_gslsf.publish.topics import JsonOutput
+from edge_gslsf.state.messages import Status
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Update
 
 PARTING_SECONDS = 1.0
 
@@ -29,14 +29,16 @@ def output_kinds(settings: Mqtt) -> list[type[Output]]:
 
 
 class Publisher:
-    """Opens the outbox when made, connects on entering, and says goodbye on leaving."""
+    """Connects on entering, and says goodbye on leaving. Call it from one thread; each output has its own."""
 
-    def __init__(self, node: str, points: Sequence[str], settings: Mqtt, state_dir: Path) -> None:
+    def __init__(
+        self, node: str, points: Sequence[str], settings: Mqtt, outbox: Outbox, problems: Problems
+    ) -> None:
         credentials.password(settings)  # a wrong path is an error now, not a retry for ever
         credentials.tls_context(settings)
         kinds = output_kinds(settings)
-        self._problems = Problems()
-        self._outbox = Outbox(state_dir / "outbox.sqlite", [kind.name for kind in kinds], self._problems)
+        self._outbox, self._problems = outbox, problems
+        outbox.deliver_to(kind.name for kind in kinds)
         self._status = Status()
         self._dropped_metrics = 0
         seen = Node(node, points, settings, self._outbox, self._problems, self._present_status)
@@ -57,17 +59,17 @@ class Publisher:
         self._outbox.close()
 
     @property
-    def alarm_state(self) -> bytes | None:
-        """What was last given to `alert`, in this run or an earlier one."""
-        return self._outbox.alarm_state
-
-    @property
     def depth(self) -> int:
         return len(self._outbox)
 
     @property
     def alive(self) -> bool:
         return all(output.thread.is_alive() for output in self._outputs)
+
+    @property
+    def stalled(self) -> bool:
+        """Whether an output has found that it cannot send at present."""
+        return any(output.stalled for output in self._outputs)
 
     @property
     def problems(self) -> list[str]:
@@ -84,22 +86,19 @@ class Publisher:
 
         self._outputs[0].subscriptions[topic] = guarded
 
-    def alert(self, alerts: Sequence[Alert], alarm_state: bytes) -> None:
-        """Commit the alerts with the alarm state that they lead to, then have them delivered."""
-        self._outbox.add(alerts, alarm_state)
-
-    def state(self, state: State) -> None:
-        """Replace the point's state. Of those that wait for the broker, only the latest is sent."""
+    def send(self, update: Update) -> None:
+        """A sink. Alerts come through the outbox. Of the states that wait, only the latest is sent."""
+        if update.trend:
+            self._dropped_metrics += any(len(out.trends) == out.trends.maxlen for out in self._outputs)
         for output in self._outputs:
-            output.states[state.point] = state
+            if update.state:
+                output.states[update.point] = update.state
+            if update.trend:
+                output.trends.append(update.trend)
 
-    def metrics(self, metrics: Metrics) -> None:
-        self._dropped_metrics += any(len(output.trends) == output.trends.maxlen for output in self._outputs)
-        for output in self._outputs:
-            output.trends.append(metrics)
-
-    def status(self, health: Health) -> None:
-        self._status = Status(**asdict(health))
+    def status(self, status: Status) -> None:
+        """Take the daemon's status. Its problems and the counts of messages are filled in as it is sent."""
+        self._status = status
 
     def flush(self, seconds: float) -> bool:
         """Wait until all that can be sent has been, and say whether the outbox is then empty."""
@@ -114,5 +113,5 @@ class Publisher:
             outbox_depth=self.depth,
             dropped_alerts=self._outbox.dropped,
             dropped_metrics=self._dropped_metrics,
-            problems=self._status.problems + self.problems,
+            problems=self.problems,
         )

@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import json
 
-from edge_gslsf.publish.messages import Alert, Metrics, Offline, State, Status
+from edge_gslsf.state.messages import Alert, Offline, PointState, Status, Trend
 
-MESSAGES = {"alert": Alert, "state": State, "metrics": Metrics, "status": Status | Offline}
+MESSAGES = {"alert": Alert, "state": PointState, "metrics": Trend, "status": Status | Offline}
 
 
 def schema(topic: str) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from msgspec import json
 from msgspec.structs import replace
 
 from edge_gslsf.publish.link import Link, Will
-from edge_gslsf.publish.messages import Alert, Metrics, Offline, State, Status, now
 from edge_gslsf.publish.output import Node, Output
+from edge_gslsf.state.messages import Alert, Offline, PointState, Status, Trend, now
 
 _OFFLINE = json.encode(Offline())
 
@@ -35,10 +35,10 @@ class JsonOutput(Output):
     def alert_message(self, alert: Alert) -> tuple[str, bytes]:
         return topic(self.node.name, alert.point, "alert"), json.encode(alert)
 
-    def send_state(self, link: Link, state: State) -> None:
+    def send_state(self, link: Link, state: PointState) -> None:
         link.publish(topic(self.node.name, state.point, "state"), json.encode(state), retain=True)
 
-    def send_metrics(self, link: Link, metrics: Metrics) -> None:
+    def send_metrics(self, link: Link, metrics: Trend) -> None:
         link.publish(topic(self.node.name, metrics.point, "metrics"), json.encode(metrics))
 
     def send_status(self, link: Link, status: Status) -> None:

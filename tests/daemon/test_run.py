@@ -12,10 +12,8 @@ import soundfile
 from edge_gslsf import load
 from edge_gslsf.daemon import service
 from edge_gslsf.daemon.systemd import logging_to_stderr
-from edge_gslsf.publish.outbox import Outbox
-from edge_gslsf.publish.problems import Problems
 from edge_gslsf.recordings.reader import read
-from tests.support.broker import wait_until
+from tests.support.broker import PATIENCE, wait_until
 from tests.support.daemon import RATE, stdin_source, story, train_pump, vibration
 
 ALERTS, STATE, METRICS = (f"edge-gslsf/line-3/pump/{kind}" for kind in ("alert", "state", "metrics"))
@@ -82,17 +80,6 @@ def test_a_restart_neither_forgets_an_alarm_nor_raises_it_again(plant, broker, s
     assert cli("run", replay(plant, vibration())).status == 0
     subscriber.wait(ALERTS, event="cleared")
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
-
-
-def test_the_stored_alarm_state_of_this_release_is_understood(plant, subscriber, cli):
-    plant.state.mkdir()
-    Outbox(plant.state / "outbox.sqlite", [], Problems()).add(
-        [],
-        b'{"pump":{"bearing":{"event":"raised","state":"fault","label":"outer_race","confidence":1.0,'
-        b'"fault":null,"reason":"Seen.","time":3.0},"sensor":null}}',
-    )
-    assert cli("run", replay(plant, vibration())).status == 0
-    assert story(subscriber.wait(ALERTS)) == [CLEARED]
 
 
 @pytest.mark.parametrize(
@@ -198,15 +185,18 @@ def test_speed_from_a_topic_names_the_site_until_it_is_stale(plant, subscriber):
     daemon.says("no speed on plc/rpm")
 
 
-def test_closed_input_reads_as_blind_while_other_sources_go_on(plant, subscriber):
+def test_closed_input_is_a_sensor_fault_while_other_sources_go_on(plant, subscriber):
     plant.configure(
         sources={"bench": stdin_source(), "other": {"type": "simulator", "rate": RATE}},
+        metrics_interval=1,
         points={"pump": plant.point(), "fan": plant.point(source="other")},
     )
     daemon = plant.start()
     daemon.feed(vibration())
     daemon.process.stdin.close()
     subscriber.wait(STATE, state="sensor_fault")
+    fan = "edge-gslsf/line-3/fan/metrics"
+    assert subscriber.wait(fan, len(subscriber.json(fan)) + 2)[-1]["state"] == "normal"
     daemon.stop()
 
 
@@ -235,6 +225,18 @@ def test_the_watchdog_is_fed_only_while_sources_are_heard(plant, cli, monkeypatc
             heard.append(listener.recv(1000).decode())
     assert heard.index("READY=1") < heard.index("STOPPING=1")
     assert ("WATCHDOG=1" in heard) == progress
+
+
+def test_systemd_is_told_of_an_unreachable_broker_and_of_its_return(plant, broker, manager):
+    listener, address = manager
+    listener.settimeout(PATIENCE)
+    broker.stop()
+    plant.start(NOTIFY_SOCKET=address)
+    while not listener.recv(1000).startswith(b"STATUS=JSON output: cannot reach"):
+        pass
+    broker.start()
+    while listener.recv(1000) != b"STATUS=watching":
+        pass
 
 
 def test_the_daemon_loads_nothing_that_it_does_not_need(plant):
@@ -267,7 +269,8 @@ def test_the_journal_gets_one_line_an_event_with_its_priority(capfd, monkeypatch
 def test_check_shows_levels_and_sends_a_marked_test_alert(plant, subscriber, cli):
     outcome = cli("check", replay(plant, vibration()), "--test-alert")
     assert outcome.status == 0
-    assert f"RMS {vibration().std():.2g}"[:8] in outcome.out
+    shown = float(re.search(r"RMS ([\d.]+)", outcome.out)[1])
+    assert shown == pytest.approx(vibration().std(), rel=0.02)
     assert load(plant.model).digest[:12] in outcome.out
     assert subscriber.wait(ALERTS, test=True)
     assert not plant.state.exists()

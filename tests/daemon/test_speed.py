@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_gslsf.daemon.speed import SpeedTopic, parse_speed
-from edge_gslsf.publish.problems import Problems
+from edge_gslsf.state.problems import Problems
 
 
 @pytest.mark.parametrize(

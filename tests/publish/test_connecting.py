@@ -8,11 +8,10 @@ from paho.mqtt.client import topic_matches_sub
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.publish.probe import probe
-from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
 from edge_gslsf.publish.topics import topic
 from tests.support.broker import PATIENCE, free_port, wait_until
-from tests.support.publishing import POINTS, alert, problem
+from tests.support.publishing import POINTS, Line, alert, problem
 
 SECRET = "correct horse é"
 
@@ -56,7 +55,7 @@ def test_tls_failures_are_told_apart(broker, tls_port, certificates, publisher, 
     for protocol in ("5", "3.1.1"):
         assert f"(MQTT {protocol}, TLS)" in tried(**good, protocol=protocol)
     subscriber = broker.subscribe()
-    publisher(**good).alert([sent := alert()], b"")
+    publisher(**good).alert([sent := alert()])
     subscriber.wait("#", id=sent.id)
 
 
@@ -73,7 +72,7 @@ def test_a_refused_login_is_logged_once_and_a_renewed_password_is_used(
     problem(running, "refused the login")
     wait_until(lambda: broker.log().count("not authorised") >= 2)
     file.write_text(SECRET)
-    running.alert([alert()], b"")
+    running.alert([alert()])
     assert running.flush(PATIENCE)
     assert caplog.text.count("refused the login") == 1
     assert "horse" not in caplog.text
@@ -104,7 +103,7 @@ def test_an_unusable_password_file_is_refused_at_the_start(tmp_path, content, ca
     if content is not None:
         file.write_bytes(content)
     with pytest.raises(InputError, match=cause) as refusal:
-        Publisher("line", POINTS, Mqtt(username="line", password_file=file), tmp_path)
+        Line(Mqtt(username="line", password_file=file), tmp_path)
     assert "horse" not in str(refusal.value)
 
 

@@ -69,7 +69,7 @@ def test_the_mosquitto_example_lets_a_node_speak_for_itself_alone(
         probe("another", POINTS, Mqtt(**settings))
 
     running = publisher(**settings, sparkplug=Sparkplug(group="plant", primary_host="scada"))
-    running.alert([sent := alert()], b"")
+    running.alert([sent := alert()])
     assert running.flush(PATIENCE)
     scada.wait("edge-gslsf/line/pump/alert", id=sent.id)
     wait_until(lambda: scada.on("spBv1.0/plant/DDATA/line/pump"))

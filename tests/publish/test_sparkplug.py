@@ -8,14 +8,13 @@ from pysparkplug._protobuf import Payload
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.publish.link import connect
-from edge_gslsf.publish.messages import Health, SourceHealth
 from edge_gslsf.publish.output import Node
 from edge_gslsf.publish.probe import probe
-from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.publish.settings import Mqtt, Sparkplug
 from edge_gslsf.publish.sparkplug.session import SparkplugOutput
+from edge_gslsf.state.messages import SourceStatus, Status
 from tests.support.broker import PATIENCE, wait_until
-from tests.support.publishing import POINTS, alert, metrics, problem, state
+from tests.support.publishing import POINTS, Line, alert, metrics, problem, state
 
 PLANT, WITH_HOST = Sparkplug(group="plant"), Sparkplug(group="plant", primary_host="scada")
 DECODERS = {
@@ -93,14 +92,14 @@ def host(subscriber):
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 def test_a_whole_session(broker, host, tmp_path, protocol):
     settings = Mqtt(port=broker.port, protocol=protocol, json=False, sparkplug=PLANT)
-    with Publisher("line", POINTS, settings, tmp_path) as running:
+    with Line(settings, tmp_path) as running:
         births = host.wait("DBIRTH", 2)
         assert [birth.device for birth in births] == list(POINTS)
         assert (births[0].values["state/state"], births[0].quality("state/state")) == (None, 500)
 
         running.state(state(state="fault", label="Außenring", confidence=0.75, alarm=True))
-        running.alert([sent := alert(fault="outer_race")], b"")
-        running.status(Health(sources={"card": SourceHealth(state="running", dropped_samples=2**40)}))
+        running.alert([sent := alert(fault="outer_race")])
+        running.status(Status(sources={"card": SourceStatus(state="running", dropped_samples=2**40)}))
         for n in range(300):
             running.metrics(metrics(rms=-0.5 * n, unit="g"))
         assert running.flush(PATIENCE)
@@ -151,7 +150,7 @@ def test_trends_have_bad_quality_while_the_sensor_is_blind(host, publisher):
 def test_rebirth_gives_present_values_under_the_same_bdseq(host, publisher):
     running = publisher(sparkplug=PLANT)
     running.state(state(state="fault", alarm=True))
-    running.alert([sent := alert()], b"")
+    running.alert([sent := alert()])
     assert running.flush(PATIENCE)
     host.subscriber.publish("spBv1.0/plant/NCMD/line", b"\xff junk")
     host.command("Node Control/Rebirth", False)
@@ -182,7 +181,7 @@ def test_events_wait_for_the_primary_host_and_are_replayed_as_history(host, publ
     host.say(False, 100)
     running = publisher(sparkplug=WITH_HOST)
     stored = [alert(), alert(event="cleared"), alert("since removed")]
-    running.alert(stored, b"")
+    running.alert(stored)
     running.metrics(trend := metrics(rms=1.0))
     problem(running, "primary host scada is not online")
     host.subscriber.wait("edge-gslsf/line/+/alert", 3)
@@ -202,7 +201,7 @@ def test_events_wait_for_the_primary_host_and_are_replayed_as_history(host, publ
     assert host.heard("DBIRTH")[0].values["alert/event"] == "cleared"
 
     host.say(False, 199)  # the will of an earlier session
-    running.alert([live := alert()], b"")
+    running.alert([live := alert()])
     wait_until(lambda: host.heard("DDATA", "alert/id")[-1].values["alert/id"] == live.id)
     assert not host.heard("NDEATH")
     host.say(False, 200)
@@ -215,7 +214,7 @@ def test_a_denial_at_qos_0_loses_nothing(broker, publisher, quick):
     broker.configure(acl="topic read #")
     broker.restart()
     host, running = Host(broker.subscribe()), publisher(json=False, sparkplug=PLANT)
-    running.alert([sent := alert()], b"")
+    running.alert([sent := alert()])
     problem(running, "spBv1.0/plant/NBIRTH/line")
     assert not running.flush(0.3)
     broker.configure(acl="topic readwrite #")
@@ -229,7 +228,7 @@ def test_without_echo_an_alert_still_waits_for_a_frozen_broker(broker, host, pub
     running = publisher(json=False, sparkplug=PLANT, echo=False)
     assert running.flush(PATIENCE)
     broker.freeze()
-    running.alert([alert()], b"")
+    running.alert([alert()])
     assert not running.flush(0.3)
     broker.thaw()
     assert running.flush(PATIENCE)

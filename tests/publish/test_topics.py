@@ -11,12 +11,11 @@ from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
 from edge_gslsf.monitor.verdict import Metrics as Measured
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.publish import schemas
-from edge_gslsf.publish.messages import Alert, Health, Metrics, SourceHealth, State
 from edge_gslsf.publish.probe import probe
-from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.publish.settings import Mqtt
+from edge_gslsf.state.messages import Alert, PointState, SourceStatus, Status, Trend, now
 from tests.support.broker import PATIENCE, Subscriber, free_port, listens, wait_until
-from tests.support.publishing import POINTS, alert, ids, metrics, problem, state
+from tests.support.publishing import POINTS, Line, alert, ids, metrics, problem, state
 
 ALERTS, STATUS = "edge-gslsf/line/+/alert", "edge-gslsf/line/status"
 SCHEMAS = Path(__file__).parents[2] / "docs" / "schemas"
@@ -27,11 +26,11 @@ both_protocols = pytest.mark.parametrize("protocol", ["5", "3.1.1"])
 def test_real_messages_fit_the_published_schemas(broker, subscriber, tmp_path, protocol):
     event = AlarmEvent(event="raised", state="fault", label="inner", confidence=0.9, reason="Seen.", time=3)
     verdict = Verdict(state="fault", reason="Seen.", fault="cage", metrics=Measured(rms=0.5, iso_zone="B"))
-    with Publisher("line", POINTS, Mqtt(port=broker.port, protocol=protocol), tmp_path) as publisher:
-        publisher.alert([Alert.of("pump", event, "pump.wav")], b"standing")
-        publisher.state(State.of("pump", verdict, AlarmState(bearing=event)))
-        publisher.metrics(Metrics.of("pump", verdict))
-        publisher.status(Health(sources={"card": SourceHealth(state="running")}, models={"pump": "abc"}))
+    with Line(Mqtt(port=broker.port, protocol=protocol), tmp_path) as publisher:
+        publisher.alert([Alert.of("pump", now(), event)])
+        publisher.state(PointState.of("pump", now(), verdict, AlarmState(bearing=event)))
+        publisher.metrics(Trend.of("pump", now(), verdict))
+        publisher.status(Status(sources={"card": SourceStatus(state="running")}, models={"pump": "abc"}))
         assert publisher.flush(PATIENCE)
     subscriber.wait(STATUS, status="offline")
 
@@ -56,7 +55,9 @@ def test_the_will_tells_of_a_killed_daemon(broker, subscriber, tmp_path):
     daemon = f"""
 import pathlib, sys
 from edge_gslsf.publish.publisher import Mqtt, Publisher
-with Publisher("line", [], Mqtt(port={broker.port}), pathlib.Path(sys.argv[1])):
+from edge_gslsf.state.outbox import Outbox, Problems
+outbox = Outbox(pathlib.Path(sys.argv[1]), problems := Problems())
+with Publisher("line", [], Mqtt(port={broker.port}), outbox, problems):
     assert not {{"numpy", "google.protobuf"}} & set(sys.modules)
     input()
 """
@@ -72,15 +73,14 @@ def test_what_piles_up_while_the_broker_is_down(broker, subscriber, publisher, t
     monkeypatch.setattr("edge_gslsf.publish.output.TRENDS_KEPT", 3)
     broker.stop()
     alerts = [alert(POINTS[n % 2]) for n in range(20)]
-    with Publisher("line", POINTS, Mqtt(port=broker.port), tmp_path) as earlier:
-        earlier.alert(alerts[:10], b"standing")
+    with Line(Mqtt(port=broker.port), tmp_path) as earlier:
+        earlier.alert(alerts[:10])
         assert not earlier.flush(0.05)
     running = publisher()
-    assert running.alarm_state == b"standing"
     for n in range(10):
         running.metrics(metrics(rms=n))
         running.state(state(reason=str(n)))
-    running.alert(alerts[10:], b"standing")
+    running.alert(alerts[10:])
     problem(running, "cannot reach", "refused")
 
     broker.start()
@@ -95,7 +95,7 @@ def test_a_frozen_broker_is_reported_and_loses_nothing(broker, subscriber, publi
     running = publisher(protocol=protocol, keepalive=1)
     assert running.flush(PATIENCE)
     broker.freeze()
-    running.alert(alerts := [alert(), alert()], b"")
+    running.alert(alerts := [alert(), alert()])
     problem(running, "answer")
     assert running.depth == 2
     broker.thaw()
@@ -105,14 +105,14 @@ def test_a_frozen_broker_is_reported_and_loses_nothing(broker, subscriber, publi
 
 def test_leaving_does_not_wait_for_a_frozen_broker(broker, tmp_path):
     settings = Mqtt(port=broker.port, keepalive=3600)
-    with Publisher("line", POINTS, settings, tmp_path) as running:
+    with Line(settings, tmp_path) as running:
         assert running.flush(PATIENCE)
         broker.freeze()
-        running.alert([alert()], b"")
+        running.alert([alert()])
     assert running.alive  # still waiting for its answer
     broker.thaw()
     wait_until(lambda: not running.alive)
-    assert Publisher("line", POINTS, settings, tmp_path).depth == 1
+    assert Line(settings, tmp_path).depth == 1
 
 
 @both_protocols
@@ -122,7 +122,7 @@ def test_a_denied_point_keeps_its_alerts_and_holds_up_no_other(
     broker.configure(acl=f"topic readwrite {STATUS}\ntopic readwrite edge-gslsf/line/fan/#")
     broker.restart()
     running = publisher(protocol=protocol)
-    running.alert(alerts := [alert("pump"), alert("pump"), alert("fan")], b"")
+    running.alert(alerts := [alert("pump"), alert("pump"), alert("fan")])
     problem(running, "edge-gslsf/line/pump/alert")
     wait_until(lambda: running.depth == 2)
     broker.configure(acl="topic readwrite #")
@@ -136,12 +136,12 @@ def test_a_silent_denial_of_everything_loses_nothing(broker, publisher, quick):
     broker.configure(acl="topic read #")
     broker.restart()
     subscriber, running = broker.subscribe(), publisher(protocol="3.1.1")
-    running.alert(alerts := [alert(), alert()], b"")
+    running.alert(alerts := [alert(), alert()])
     problem(running, STATUS)
     assert not running.flush(1)
     broker.configure(acl="topic readwrite #")
     broker.reload()
-    running.alert([last := alert()], b"")
+    running.alert([last := alert()])
     subscriber.wait(ALERTS, id=last.id)
     wait_until(lambda: not running.depth)
     assert list(dict.fromkeys(ids(subscriber.alerts()))) == ids([*alerts, last])
@@ -153,7 +153,7 @@ def test_alerts_get_through_when_all_other_topics_are_denied(broker, publisher, 
     broker.restart()
     subscriber, running = broker.subscribe(), publisher(protocol=protocol)
     running.state(state())
-    running.alert(alerts := [alert(), alert()], b"")
+    running.alert(alerts := [alert(), alert()])
     wait_until(lambda: not running.depth)
     assert ids(subscriber.wait(ALERTS, 2)) == ids(alerts)
     problem(running, "edge-gslsf/line/pump/state")
@@ -170,7 +170,7 @@ def test_a_user_that_may_only_write_gets_each_alert_through(broker, publisher, p
     subscriber = broker.subscribe(login=("scada", "word"))
     (secret := broker.folder / "secret").write_text("word\n")
     running = publisher(protocol=protocol, echo=echo, username="line", password_file=secret)
-    running.alert(alerts := [alert(), alert()], b"")
+    running.alert(alerts := [alert(), alert()])
     running.flush(PATIENCE)
     assert ids(subscriber.wait(ALERTS, 2)) == ids(alerts)
     assert running.depth == kept
@@ -209,8 +209,8 @@ asyncio.run(serve())
 
 def test_the_default_works_with_amqtt_and_sees_through_its_false_acknowledgement(amqtt_port, tmp_path):
     with closing(Subscriber(amqtt_port, "edge-gslsf/#")) as subscriber:
-        with Publisher("line", POINTS, Mqtt(port=amqtt_port), tmp_path) as running:
-            running.alert(alerts := [alert(), alert("fan"), alert(), alert()], b"")
+        with Line(Mqtt(port=amqtt_port), tmp_path) as running:
+            running.alert(alerts := [alert(), alert("fan"), alert(), alert()])
             problem(running, "did not pass on", "fan/alert")
             wait_until(lambda: running.depth == 1)
         assert ids(subscriber.wait(ALERTS, 3)) == ids(alerts[:1] + alerts[2:])
@@ -221,7 +221,7 @@ def test_the_default_works_with_amqtt_and_sees_through_its_false_acknowledgement
 def test_subscriptions_outlive_the_connection_and_a_failing_handler(broker, tmp_path):
     broker.subscribe("none").publish("plc/rpm", "junk", retain=True)
     heard = []
-    running = Publisher("line", POINTS, Mqtt(port=broker.port), tmp_path)
+    running = Line(Mqtt(port=broker.port), tmp_path)
     running.subscribe("plc/rpm", lambda payload, retained: heard.append((float(payload), retained)))
     with running:
         problem(running, "plc/rpm")

@@ -5,9 +5,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from edge_gslsf.publish.messages import Alert, Metrics, State
 from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.publish.settings import Mqtt
+from edge_gslsf.state.messages import Alert, PointState, Trend
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Update
 from tests.support.broker import wait_until
 
 POINTS = ("pump", "fan")
@@ -22,21 +25,39 @@ def ids(alerts):
     return [each["id"] if isinstance(each, dict) else each.id for each in alerts]
 
 
+class Line(Publisher):
+    """The publisher of the node `line`, with an outbox in `folder`. It takes messages one by one."""
+
+    def __init__(self, settings, folder):
+        problems = Problems()
+        self.outbox = Outbox(folder, problems)
+        super().__init__("line", POINTS, settings, self.outbox, problems)
+
+    def alert(self, alerts):
+        self.outbox.commit(Update(time=alerts[0].time, point=alerts[0].point, alerts=tuple(alerts)))
+
+    def state(self, state):
+        self.send(Update(time=state.time, point=state.point, state=state))
+
+    def metrics(self, trend):
+        self.send(Update(time=trend.time, point=trend.point, trend=trend))
+
+
 @pytest.fixture
 def publisher(broker, tmp_path):
     """Start a publisher for the node `line` with these `[mqtt]` settings."""
     with ExitStack() as running:
         yield lambda **settings: running.enter_context(
-            Publisher("line", POINTS, Mqtt(**{"port": broker.port} | settings), tmp_path)
+            Line(Mqtt(**{"port": broker.port} | settings), tmp_path)
         )
 
 
 def state(point="pump", **fields):
-    return State(point=point, **{"state": "normal", "reason": "All is as learnt."} | fields)
+    return PointState(point=point, **{"state": "normal", "reason": "All is as learnt."} | fields)
 
 
 def metrics(point="pump", **fields):
-    return Metrics(point=point, **{"state": "normal"} | fields)
+    return Trend(point=point, **{"state": "normal"} | fields)
 
 
 def problem(publisher, *words):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from edge_gslsf.publish.messages import now
+from edge_gslsf.state.messages import now
 
 REBIRTH = "Node Control/Rebirth"
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, Link, Will
-from edge_gslsf.publish.messages import Alert, Metrics, State, Status
 from edge_gslsf.publish.output import Node, Output
 from edge_gslsf.publish.sparkplug import payload, tags
 from edge_gslsf.publish.sparkplug.host import PrimaryHost
 from edge_gslsf.publish.sparkplug.payload import REBIRTH, Tag
 from edge_gslsf.publish.sparkplug.tags import Message
+from edge_gslsf.state.messages import Alert, PointState, Status, Trend
 
 _WRAP = 256
 
@@ -67,12 +67,12 @@ class SparkplugOutput(Output):
             self.part(link)
             raise BrokerError("the primary host went offline")
 
-    def send_state(self, link: Link, state: State) -> None:
+    def send_state(self, link: Link, state: PointState) -> None:
         self._report(link, state)
 
-    def send_metrics(self, link: Link, metrics: Metrics) -> None:
+    def send_metrics(self, link: Link, metrics: Trend) -> None:
         if metrics in self._stored:
-            link.publish(*self._data(metrics, tags.of_point(Metrics, metrics), historical=True), qos=0)
+            link.publish(*self._data(metrics, tags.of_point(Trend, metrics), historical=True), qos=0)
         else:
             self._report(link, metrics)
 
@@ -96,7 +96,7 @@ class SparkplugOutput(Output):
         births = {self._topic("NBIRTH"): self._changes(None, own)}
         # An alert may wait for a point that has since left the configuration.
         for point in dict.fromkeys([*self.node.points, *(message.point for message in stored)]):
-            present = self._present(point, State, Metrics, Alert)
+            present = self._present(point, PointState, Trend, Alert)
             births[self._topic("DBIRTH", point)] = self._changes(point, present)
         for topic, declared in births.items():
             link.publish(topic, payload.encode(declared, seq=self._next_seq()), qos=0)
@@ -108,15 +108,17 @@ class SparkplugOutput(Output):
         return changed
 
     def _present(self, point: str, *kinds: type[Message]) -> list[Tag]:
-        state = self._latest.get((point, State))
-        blind = state is not None and state.state == "sensor_fault"
+        state = self._latest.get((point, PointState))
+        sensor_fault = state is not None and state.state == "sensor_fault"
         return [
-            tag for kind in kinds for tag in tags.of_point(kind, self._latest.get((point, kind)), blind=blind)
+            tag
+            for kind in kinds
+            for tag in tags.of_point(kind, self._latest.get((point, kind)), sensor_fault=sensor_fault)
         ]
 
-    def _report(self, link: Link, message: State | Metrics) -> None:
+    def _report(self, link: Link, message: PointState | Trend) -> None:
         self._latest[message.point, type(message)] = message
-        if changed := self._changes(message.point, self._present(message.point, State, Metrics)):
+        if changed := self._changes(message.point, self._present(message.point, PointState, Trend)):
             link.publish(*self._data(message, changed), qos=0)
 
     def _data(self, message: Message, values: list[Tag], *, historical: bool = False) -> tuple[str, bytes]:

@@ -1,15 +1,16 @@
-"""Messages as tags: the field `rms` of `Metrics` is the tag `metrics/rms`."""
+"""Messages as tags: the field `rms` of `Trend` is the tag `metrics/rms`."""
 
 from datetime import datetime
 from functools import cache
 
 from msgspec import Struct, inspect
 
-from edge_gslsf.publish.messages import Alert, Metrics, State, Status
 from edge_gslsf.publish.sparkplug.payload import Quality, Tag
+from edge_gslsf.state.messages import Alert, PointState, Status, Trend
 
-Message = Alert | State | Metrics
+Message = Alert | PointState | Trend
 
+_FOLDERS: dict[type, str] = {Alert: "alert", PointState: "state", Trend: "metrics"}
 _SCALARS: dict[type, type] = {
     inspect.BoolType: bool,
     inspect.FloatType: float,
@@ -21,11 +22,11 @@ _SCALARS: dict[type, type] = {
 _LEFT_OUT = {"state/point", "state/time", "metrics/point", "metrics/time", "metrics/state", "alert/point"}
 
 
-def of_point(kind: type[Message], message: Message | None, *, blind: bool = False) -> list[Tag]:
+def of_point(kind: type[Message], message: Message | None, *, sensor_fault: bool = False) -> list[Tag]:
     """The tags of one kind of message, which are null while there has been none."""
     if message is None:
         quality = Quality.GOOD if kind is Alert else Quality.STALE
-    elif kind is Metrics and (blind or message.state == "sensor_fault"):
+    elif kind is Trend and (sensor_fault or message.state == "sensor_fault"):
         quality = Quality.BAD
     else:
         quality = Quality.GOOD
@@ -56,5 +57,5 @@ def _fields(kind: type[Struct]) -> list[tuple[str, str, type]]:
     return [
         (name, field.name, _SCALARS[type(getattr(field.type, "types", [field.type])[0])])
         for field in described.fields
-        if (name := f"{kind.__name__.lower()}/{field.name}") not in _LEFT_OUT
+        if (name := f"{_FOLDERS[kind]}/{field.name}") not in _LEFT_OUT
     ]

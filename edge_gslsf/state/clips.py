@@ -14,14 +14,15 @@ import soundfile
 
 from edge_gslsf.arrays import Samples
 from edge_gslsf.atomic import replacing
-from edge_gslsf.daemon.config import MAX_POINTS, WaveformSettings
-from edge_gslsf.publish.messages import Alert
-from edge_gslsf.publish.problems import Problems
 from edge_gslsf.recordings.audio import wav_writer
 from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.settings import WaveformSettings
 
 FOLDER = "waveforms"
 HEADER_BYTES = 4096
+MOST_WAITING = 512  # writes: two for each point of the largest daemon
 LEAVE_FREE = 16 << 20  # for the outbox and the rest of the system
 
 
@@ -33,13 +34,13 @@ class Clip:
     span: range  # counted in samples since the last gap
 
 
-class Shelf:
-    """Writes clips on another thread, so that a slow SD card holds up no verdict."""
+class ClipStore:
+    """`put` is for the verdict thread. Files are written on `writer`, so a slow disk holds up no verdict."""
 
     def __init__(self, state_dir: Path, quota_mb: float, writer: Executor, problems: Problems) -> None:
         self._state_dir, self._quota = state_dir, quota_mb * 1e6
         self._writer, self._problems = writer, problems
-        self._waiting = BoundedSemaphore(2 * MAX_POINTS)
+        self._waiting = BoundedSemaphore(MOST_WAITING)
         for draft in state_dir.glob(f"{FOLDER}/*/.*.part"):
             with suppress(OSError):
                 draft.unlink()
@@ -88,11 +89,11 @@ class Shelf:
             excess -= found[path].st_size
 
 
-class Recorder:
-    """One point's recent signal. A clip never spans a gap."""
+class ClipBuffer:
+    """One point's recent signal. A clip never spans a gap. For the verdict thread only."""
 
-    def __init__(self, settings: WaveformSettings, shelf: Shelf) -> None:
-        self._settings, self._shelf = settings, shelf
+    def __init__(self, settings: WaveformSettings, store: ClipStore) -> None:
+        self._settings, self._store = settings, store
         self._pieces: deque[Samples] = deque()
         self._start = self._end = 0
         self._blank = Clip("", "", SignalFormat(0.0), range(0))
@@ -151,4 +152,4 @@ class Recorder:
             pieces.append(piece[max(0, clip.span.start - position) : max(0, clip.span.stop - position)])
             position += len(piece)
         if pieces := [piece for piece in pieces if len(piece)]:
-            self._shelf.put(clip, pieces)
+            self._store.put(clip, pieces)

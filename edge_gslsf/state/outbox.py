@@ -4,14 +4,16 @@ import sqlite3
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct, json
 
-from edge_gslsf.publish.messages import Alert
-from edge_gslsf.publish.problems import Problems
-from edge_gslsf.publish.store import Store, is_damage
+from edge_gslsf.monitor.alarms import AlarmState
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.records import RecordFile, is_damage
+from edge_gslsf.state.update import Update
 
 CAPACITY = 10_000
 RETRY_SECONDS = 2.0
@@ -24,30 +26,30 @@ class _Entry(Struct):
 
 
 class Outbox:
-    """Memory holds everything and the file mirrors it, so a failing disk stops no alert."""
+    """Memory holds everything and the file mirrors it, so a failing disk stops no alert.
 
-    def __init__(self, path: Path, outputs: Iterable[str], problems: Problems) -> None:
+    Any thread may call any method. Those that change something wait for the disk.
+    """
+
+    def __init__(self, state_dir: Path, problems: Problems) -> None:
         self.dropped = 0
-        self._outputs = set(outputs)
+        self._outputs: set[str] = set()
         self._problems = problems
         self._lock = threading.RLock()
-        self._store = Store(path)
+        self._file = RecordFile(path := state_dir / "outbox.sqlite")
         self._retry_at = 0.0
 
-        records, intact = self._store.read()
-        self.alarm_state = records.pop(_ALARM_STATE, None)
-        entries = {number: json.decode(body, type=_Entry) for number, body in records.items()}
-        self._entries = {number: entry for number, entry in entries.items() if not self._is_done(entry)}
-        self._unsaved = set(entries) - set(self._entries)
-        self._last_number = max(entries, default=0)
+        records, intact = self._file.read()
+        alarms = records.pop(_ALARM_STATE, None)
+        self.alarms = json.decode(alarms or b"{}", type=dict[str, AlarmState])  # by point
+        self._entries = {number: json.decode(body, type=_Entry) for number, body in records.items()}
+        self._unsaved: set[int] = set()
+        self._last_number = max(self._entries, default=0)
         if not intact:
-            self._store.set_aside()
-            alarms = (
-                "the alarm state" if self.alarm_state else "no alarm state, so alarms may be raised again"
-            )
-            problems.report(
-                "outbox damage", f"{path} was damaged; recovered {len(self._entries)} alerts and {alarms}"
-            )
+            self._file.set_aside()
+            state = "the alarm state" if alarms else "no alarm state, so alarms may be raised again"
+            recovered = f"recovered {len(self._entries)} alerts and {state}"
+            problems.report("outbox damage", f"{path} was damaged; {recovered}", mended=True)
         self._closed = False
         self._was_sound = False  # damage is reported once, not at each failed attempt to mend it
         self.save()
@@ -55,18 +57,27 @@ class Outbox:
     def __len__(self) -> int:
         return len(self._entries)
 
-    def add(self, alerts: Sequence[Alert], alarm_state: bytes) -> None:
-        """Commit both together. No output sees the alerts until the commit has been tried."""
+    def deliver_to(self, outputs: Iterable[str]) -> None:
+        """Name the outputs that each alert must go through before it is forgotten."""
         with self._lock:
-            for alert in alerts:
+            self._outputs = set(outputs)
+            for number in list(self._entries):
+                self._forget_if_delivered(number)
+            self.save()
+
+    def commit(self, update: Update) -> None:
+        """A sink. Alerts and their alarm state are one transaction, tried before any output sees them."""
+        if not update.alerts:
+            return
+        with self._lock:
+            for alert in update.alerts:
                 self._last_number += 1
                 self._entries[self._last_number] = _Entry(alert)
                 self._unsaved.add(self._last_number)
             while len(self._entries) > CAPACITY:
                 self._drop_one()
-            if alarm_state != self.alarm_state:
-                self.alarm_state = alarm_state
-                self._unsaved.add(_ALARM_STATE)
+            self.alarms[update.point] = update.alarms
+            self._unsaved.add(_ALARM_STATE)
             self.save()
 
     def waiting(self, output: str) -> Iterator[tuple[int, Alert]]:
@@ -79,8 +90,7 @@ class Outbox:
         with self._lock:
             if entry := self._entries.get(number):
                 entry.delivered_by.add(output)
-                if self._is_done(entry):
-                    del self._entries[number]
+                self._forget_if_delivered(number)
                 self._unsaved.add(number)
                 self.save()
 
@@ -100,7 +110,7 @@ class Outbox:
             if self._closed:
                 return
             self._retry_at = time.monotonic() + RETRY_SECONDS
-            path = self._store.path
+            path = self._file.path
             try:
                 self._write()
             except (OSError, sqlite3.Error) as error:
@@ -114,31 +124,34 @@ class Outbox:
                 self._problems.resolve("outbox", f"{path} is being written again")
 
     def _write(self) -> None:
-        if self._store.untouched():
+        if self._file.untouched():
             self._was_sound = True
             try:
                 if self._unsaved:
-                    self._store.update({number: self._record(number) for number in self._unsaved})
+                    self._file.update({number: self._record(number) for number in self._unsaved})
                 return
             except sqlite3.Error as error:
                 if not is_damage(error):
                     raise
         if self._was_sound:
             self._was_sound = False
-            self._store.set_aside()
-            self._problems.report(
-                "outbox damage", f"{self._store.path} was damaged or removed; restoring it from memory"
-            )
-        self._store.rewrite({number: self._record(number) for number in (_ALARM_STATE, *self._entries)})
+            self._file.set_aside()
+            message = f"{self._file.path} was damaged or removed; restoring it from memory"
+            self._problems.report("outbox damage", message, mended=True)
+        self._file.rewrite({number: self._record(number) for number in (_ALARM_STATE, *self._entries)})
         self._was_sound = True
 
     def _record(self, number: int) -> bytes | None:
         if number == _ALARM_STATE:
-            return self.alarm_state
+            return json.encode(self.alarms) if self.alarms else None
         return json.encode(self._entries[number]) if number in self._entries else None
 
-    def _is_done(self, entry: _Entry) -> bool:
-        return entry.delivered_by >= self._outputs
+    def _forget_if_delivered(self, number: int) -> None:
+        if self._entries[number].delivered_by >= self._outputs:
+            del self._entries[number]
+            self._unsaved.add(number)
+            if len(self._entries) <= CAPACITY // 2:
+                self._problems.resolve("outbox full", "the outbox has room again")
 
     def _drop_one(self) -> None:
         """Take from the point with the most alerts, so that one which chatters cannot push out another's."""

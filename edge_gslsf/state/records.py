@@ -16,7 +16,7 @@ RESERVE = 256 * 1024
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_READ", "SQLITE_IOERR_CORRUPTFS")
 
 
-class Store:
+class RecordFile:
     """Records by number. The file is opened anew for each of the rare writes, so no handle can go stale."""
 
     def __init__(self, path: Path) -> None:

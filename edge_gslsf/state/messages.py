@@ -1,7 +1,7 @@
-"""What the daemon says. JSON topics carry these as they are, and their fields become Sparkplug tags."""
+"""What the daemon says. Each field is filled from the field of that name in a verdict or an alarm."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 from uuid import uuid4
 
 from msgspec import Meta, Struct, field
@@ -9,27 +9,28 @@ from msgspec.structs import asdict
 
 from edge_gslsf import __version__
 from edge_gslsf.machine.bearings import Site
-from edge_gslsf.monitor import verdict as monitor
 from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
+from edge_gslsf.monitor.verdict import Metrics, State, Verdict
 
 Time = Annotated[datetime, Meta(tz=True)]
+_Message = TypeVar("_Message", bound=Struct)
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-class _Finding(Struct, frozen=True, kw_only=True):
+class _PointMessage(Struct, frozen=True, kw_only=True):
     time: Time = field(default_factory=now)
     point: str
-    state: monitor.State
+    state: State
     label: str | None = None
     confidence: float | None = None
     fault: Site | None = None
     reason: str
 
 
-class Alert(_Finding, frozen=True, kw_only=True):
+class Alert(_PointMessage, frozen=True, kw_only=True):
     """An alarm was raised or cleared. A repeat has the same id."""
 
     id: str = field(default_factory=lambda: str(uuid4()))
@@ -39,12 +40,11 @@ class Alert(_Finding, frozen=True, kw_only=True):
     test: bool = False
 
     @classmethod
-    def of(cls, point: str, event: AlarmEvent, waveform: str | None = None) -> Self:
-        described: dict[str, Any] = asdict(event) | {"time": now()}
-        return cls(point=point, severity=event.severity, waveform=waveform, **described)
+    def of(cls, point: str, time: datetime, event: AlarmEvent) -> Self:
+        return _filled(cls, event, point=point, time=time, severity=event.severity)
 
 
-class State(_Finding, frozen=True, kw_only=True):
+class PointState(_PointMessage, frozen=True, kw_only=True):
     """A point's present verdict, and the alarms that stand."""
 
     alarm: bool = False
@@ -52,34 +52,32 @@ class State(_Finding, frozen=True, kw_only=True):
     sensor_alarm: bool = False
 
     @classmethod
-    def of(cls, point: str, verdict: monitor.Verdict, alarms: AlarmState) -> Self:
+    def of(cls, point: str, time: datetime, verdict: Verdict, alarms: AlarmState) -> Self:
         severity = alarms.bearing.severity if alarms.bearing else None
-        return cls(
+        return _filled(
+            cls,
+            verdict,
             point=point,
-            state=verdict.state,
-            label=verdict.label,
-            confidence=verdict.confidence,
-            fault=verdict.fault,
-            reason=verdict.reason,
+            time=time,
             alarm=severity == "alarm",
             warning=severity == "warning",
             sensor_alarm=alarms.sensor is not None,
         )
 
 
-class Metrics(monitor.Metrics, frozen=True, kw_only=True):
+class Trend(Metrics, frozen=True, kw_only=True):
     """A point's trend values. Null stands for a value that could not be measured."""
 
     time: Time = field(default_factory=now)
     point: str
-    state: monitor.State
+    state: State
 
     @classmethod
-    def of(cls, point: str, verdict: monitor.Verdict) -> Self:
-        return cls(point=point, state=verdict.state, **asdict(verdict.metrics))
+    def of(cls, point: str, time: datetime, verdict: Verdict) -> Self:
+        return _filled(cls, verdict, verdict.metrics, point=point, time=time)
 
 
-class SourceHealth(Struct, frozen=True, kw_only=True):
+class SourceStatus(Struct, frozen=True, kw_only=True):
     """`lag` is the seconds of signal that wait to be analysed."""
 
     state: str
@@ -87,17 +85,12 @@ class SourceHealth(Struct, frozen=True, kw_only=True):
     lag: float = 0.0
 
 
-class Health(Struct, frozen=True, kw_only=True):
-    """How the daemon is keeping up. `models` holds each point's model hash."""
+class Status(Struct, frozen=True, kw_only=True, tag_field="status", tag="online"):
+    """The daemon runs, and this is how it keeps up. `models` holds each point's model hash."""
 
-    sources: dict[str, SourceHealth] = {}
+    sources: dict[str, SourceStatus] = {}
     models: dict[str, str | None] = {}
     problems: list[str] = []
-
-
-class Status(Health, frozen=True, kw_only=True, tag_field="status", tag="online"):
-    """The daemon is connected, and this is its health."""
-
     time: Time = field(default_factory=now)
     version: str = __version__
     outbox_depth: int = 0
@@ -107,3 +100,11 @@ class Status(Health, frozen=True, kw_only=True, tag_field="status", tag="online"
 
 class Offline(Struct, frozen=True, tag_field="status", tag="offline"):
     """The daemon has stopped or lost the broker, so every retained state is stale."""
+
+
+def _filled(kind: type[_Message], *sources: Struct, **own: Any) -> _Message:
+    offered: dict[str, Any] = {}
+    for source in sources:
+        offered |= asdict(source)
+    offered |= own
+    return kind(**{name: offered[name] for name in kind.__struct_fields__ if name in offered})
