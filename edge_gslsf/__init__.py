@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from edge_gslsf.model.classifier import load
     from edge_gslsf.recordings.reader import read
     from edge_gslsf.training.estimator import GSLSF
+    from edge_gslsf.training.workflow import train
 
-__all__ = ["GSLSF", "load", "read"]
+__all__ = ["GSLSF", "load", "read", "train"]
 __version__ = "0.1.0"
 
 # Resolved on first use, so that the daemon never loads scikit-learn, nor `--help` Numba.
@@ -16,6 +17,7 @@ _HOMES = {
     "GSLSF": "edge_gslsf.training.estimator",
     "load": "edge_gslsf.model.classifier",
     "read": "edge_gslsf.recordings.reader",
+    "train": "edge_gslsf.training.workflow",
 }
 
 

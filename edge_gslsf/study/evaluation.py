@@ -204,9 +204,9 @@ def write_report(
 
 
 def report_training(
-    path: Path, model: Model, training: Dataset, held_out: Dataset, refit: Callable[[Array, Array], Model]
+    path: Path, model: Model, training: Dataset, held_out: Dataset, refit: Callable[[Dataset], Model]
 ) -> None:
-    """Report on a model fitted to `training` alone. `refit(X, y)` fits one for each condition left out."""
+    """Report on a model fitted to `training` alone. `refit` fits one for each condition left out."""
     if len(model.classes) < 2 or not len(held_out):
         write_report(path, model, training, None, refitted=True)
         return
@@ -227,7 +227,7 @@ def report_training(
         if len(set(rest.y)) > 1:
             parts = [part.subset(part.condition == name) for part in (training, held_out)]
             X, y = np.concatenate([part.X for part in parts]), np.concatenate([part.y for part in parts])
-            other = refit(rest.X, rest.y)
+            other = refit(rest)
             accuracy = _balanced(y, other.predict(X), other.classes)
             evaluation.conditions.append(PartScore(name, len(y), accuracy, in_training=False))
     write_report(path, model, held_out, evaluation, refitted=True)

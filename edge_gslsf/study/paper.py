@@ -1,10 +1,12 @@
 """The paper's methods, its published figures, and one trial of its protocol."""
 
 import time
+import warnings
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import confusion_matrix
 
 from edge_gslsf.study.baselines import SparseRepresentation, StackedAutoencoder
@@ -44,7 +46,9 @@ def fit_method(method: str, windows: Windows, seed: int, **settings: Any) -> tup
     else:
         settings |= {"pretrain": False, "n_segments": SF_SEGMENTS} if method == "SF" else {}
         estimator = GSLSF(windows.sample_rate, recipe="paper", random_state=seed, **settings)
-    return estimator.fit(training.X, training.y), test
+    # The protocol fixes the number of iterations, so there is nothing for the user to change.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return estimator.fit(training.X, training.y), test
 
 
 def run_trial(method: str, windows: Windows, seed: int, **settings: Any) -> Trial:

@@ -10,9 +10,8 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.signal.resampling import resample
+from edge_gslsf.training.dataset import WINDOW_SECONDS, read_windows, whole_windows
 
-WINDOW_SECONDS = 0.1
 WINDOWS = 100  # of each class in each condition
 MAX_GROUPS = 200
 
@@ -72,12 +71,9 @@ def cut_windows(entries: Sequence[Entry], sample_rate: float, *, standardise: bo
 
 def _cut(entry: Entry, sample_rate: float, count: int, standardise: bool) -> Array:
     signal = entry.open()
-    # One window more keeps the resampler's edge out of those that are used.
-    samples = signal.read(0, round((count + 1) * WINDOW_SECONDS * signal.sample_rate))
-    samples = resample(samples, signal.sample_rate, sample_rate)
     length = round(WINDOW_SECONDS * sample_rate)
-    count = min(count, len(samples) // length)
-    windows = samples[: count * length].reshape(count, length)
-    if not (np.isfinite(samples).all() and np.ptp(windows, axis=1).all()):
+    count = min(count, whole_windows(signal.n_samples / signal.sample_rate, sample_rate, length))
+    windows = read_windows(signal, sample_rate, length, 0, count)
+    if not np.ptp(windows, axis=1).all():
         raise InputError(f"{entry.path}: part of the signal is flat or missing; cut that part out")
-    return (windows - samples.mean()) / samples.std() if standardise and count else windows
+    return (windows - windows.mean()) / windows.std() if standardise and count else windows

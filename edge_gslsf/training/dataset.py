@@ -103,12 +103,12 @@ def load_dataset(
         length = signal.n_samples / signal.sample_rate
         origins.append(Origin(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
         full_scales.add(signal.full_scale)
-        held += 8 * signal.n_samples + entry.path.stat().st_size + (1 << 19)  # at most 256 open files
+        held += 8 * signal.n_samples + _file_size(entry) + (1 << 19)  # at most 256 open files
         if held <= _KEPT_OPEN:
             kept[index] = signal
         progress((index + 1) / len(entries) / 2)
 
-    rate = sample_rate or min(HIGHEST_DEFAULT_RATE, *(origin.sample_rate for origin in origins))
+    rate = float(sample_rate or min(HIGHEST_DEFAULT_RATE, *(origin.sample_rate for origin in origins)))
     window = window or max(round(seconds * rate), shortest)
     uncalibrated = FULL_SCALE if full_scales == {1} else None
     unit = unit or next((origin.unit for origin in origins if origin.unit), uncalibrated)
@@ -118,15 +118,19 @@ def load_dataset(
     X, recording, filled = np.empty((sum(quotas), window), np.float32), [], 0
     for index in np.flatnonzero(quotas).tolist():
         signal = kept.pop(index) if index in kept else entries[index].open()
-        runs = [_cut(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
+        runs = [read_windows(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
         windows = _usable(np.concatenate(runs), signal)
         if len(windows) == quotas[index]:  # otherwise its dropout has been named
             _warn_if_blind(signal)
-        X[filled : filled + len(windows)] = windows * conversion(signal.unit, unit, signal.full_scale)
+        X[filled : filled + len(windows)] = windows * signal.format.factor_to(unit)
         recording += [index] * len(windows)
         filled += len(windows)
         progress(0.5 + (index + 1) / len(entries) / 2)
     return Dataset(X[:filled], np.array(recording), origins, rate, unit)
+
+
+def _file_size(entry: Entry) -> int:
+    return entry.path.stat().st_size if entry.path.is_file() else 0  # an array has no file
 
 
 def fingerprint(signal: Signal) -> str:
@@ -136,11 +140,15 @@ def fingerprint(signal: Signal) -> str:
     return hashlib.sha256(np.packbits(start[1:] > start[:-1]).tobytes()).hexdigest()[:16]
 
 
+def whole_windows(seconds: float, rate: float, window: int) -> int:
+    return int(seconds * rate + 0.25) // window
+
+
 def _count_windows(origin: Origin, rate: float, window: int, unit: str | None) -> int:
     with naming(origin.entry.path):
         check_rate(origin.sample_rate, rate)
         conversion(origin.unit, unit)
-        count = int(origin.seconds * rate + 0.25) // window
+        count = whole_windows(origin.seconds, rate, window)
         if not count:
             raise InputError(
                 f"its {origin.seconds:.3g} s are less than one window of {window / rate:.3g} s; "
@@ -175,7 +183,8 @@ def _runs(available: int, quota: int) -> Iterator[tuple[int, int]]:
         yield taken + (available - quota) * run // max(n_runs - 1, 1), upto - taken
 
 
-def _cut(signal: Signal, rate: float, window: int, first: int, count: int) -> Samples:
+def read_windows(signal: Signal, rate: float, window: int, first: int, count: int) -> Samples:
+    """`count` windows of `window` samples at `rate`, from the one of index `first`."""
     ratio = signal.sample_rate / rate
     start = max(int((first * window - _MARGIN) * ratio), 0)
     samples = signal.read(start, int(((first + count) * window + _MARGIN) * ratio))

@@ -19,7 +19,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import fit_novelty
 from edge_gslsf.training.method import Training
-from edge_gslsf.training.recipes import RECIPES, Recipe
+from edge_gslsf.training.recipes import Recipe, recipe_named
 from edge_gslsf_kernels.features import GROUP
 
 LIMITS = {"n_in": (2, 4096), "n_out": (2, 1024), "n_segments": (1, 100_000), "max_iter": (1, 1_000_000)}
@@ -46,7 +46,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
     classes_ : the labels, in the order of `predict_proba`'s columns.
     model_ : the frozen `Model`, as `load` returns it.
     pretext_accuracy_ : how well stage 1 names fresh transforms; None without it.
-    convergence_ : each stage's L-BFGS result: `loss`, `iterations`, `evaluations` and `reason`.
+    convergence_ : for each stage and the softmax, L-BFGS's `loss`, `iterations`, `evaluations` and `reason`.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         X: ArrayLike,
         y: ArrayLike,
         X_unlabeled: ArrayLike | None = None,
-        progress: Callable[[str, float], None] = lambda stage, fraction: None,
+        progress: Callable[[str, float], object] = lambda stage, fraction: None,
     ) -> Self:
         """Learn from `X`, (n_windows, n_samples), each class in time order. `X_unlabeled` feeds stage 1."""
         recipe = self._recipe()
@@ -128,8 +128,6 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
             raise NotFittedError("this GSLSF has not been trained; call fit first") from None
 
     def _recipe(self) -> Recipe:
-        if self.recipe not in RECIPES:
-            raise InputError(f"there is no recipe {self.recipe!r}; choose {' or '.join(map(repr, RECIPES))}")
         if self.transfer not in ("continue", "freeze") or (self.transfer == "freeze" and not self.pretrain):
             raise InputError("transfer must be 'continue', or 'freeze' with pretrain=True")
         rate: Any = self.sample_rate
@@ -141,7 +139,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
                 if not (isinstance(value, Integral) and least <= int(value) <= most):
                     raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
                 given[name] = int(value)
-        recipe = replace(RECIPES[self.recipe], **given)
+        recipe = replace(recipe_named(self.recipe), **given)
         group = GROUP if recipe.shape_features else 1
         return replace(recipe, n_segments=-(-recipe.n_segments // group) * group)
 

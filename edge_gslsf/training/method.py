@@ -1,6 +1,9 @@
 """GSLSF itself: the pretext stage, transfer to the labelled windows, and the softmax."""
 
+import warnings
+
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.model.windows import BATCH_SAMPLES, centred
@@ -9,9 +12,10 @@ from edge_gslsf.training.filters import first_filters, learn_filters
 from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf.training.sampling import balanced_rows
-from edge_gslsf.training.softmax import fit_softmax
+from edge_gslsf.training.softmax import converged, fit_softmax
 from edge_gslsf_kernels.features import FilterBank
 from edge_gslsf_kernels.lbfgs import Result
+from edge_gslsf_kernels.softmax import probabilities
 from edge_gslsf_kernels.threads import share
 
 PRETEXT_SEGMENTS = 50
@@ -39,7 +43,7 @@ class Training:
         rows = self.rng.permutation(len(pool))
         transformed, transforms = pseudo_labelled(centred(pool[rows[:count]]), self.rng)
         self._learn("pretext", transformed, PRETEXT_SEGMENTS)
-        weights = fit_softmax(self._bank(transformed), transforms, self.recipe)
+        weights, _ = fit_softmax(self._bank(transformed), transforms, self.recipe)
         transformed, transforms = pseudo_labelled(centred(pool[rows[-count:]]), self.rng)
         return float(np.mean(self._bank(transformed, weights).argmax(axis=1) == transforms))
 
@@ -56,12 +60,20 @@ class Training:
         scale[self.recipe.n_out : -1] = SHAPE_SCALE
         classes = self.labels.max() + 1
         if not self.recipe.copies or classes == 1:
-            return fit_softmax(self._bank(self.windows) * scale[:-1], self.labels, self.recipe) * scale
-        count = max(self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
-        copies = Augmenter(self.windows, self.labels, count, self.rng)
-        features = self._features_of(copies)
+            features, labels, regimes = self._bank(self.windows), self.labels, None
+        else:
+            count = max(
+                self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES)
+            )
+            copies = Augmenter(self.windows, self.labels, count, self.rng)
+            features, labels, regimes = self._features_of(copies), copies.labels, copies.noisy.astype(int)
         features *= scale[:-1]
-        return fit_softmax(features, copies.labels, self.recipe, copies.noisy.astype(int)) * scale
+        weights, result = fit_softmax(features, labels, self.recipe, regimes)
+        self.stages["softmax"] = result
+        # A softmax that already names all its rows right would only have grown surer.
+        if not converged(result) and (probabilities(features, weights).argmax(axis=1) != labels).any():
+            _warn_unconverged(result)
+        return weights * scale
 
     def _learn(self, stage: str, windows: Array, n_segments: int) -> None:
         self.stages[stage], self.whitening = learn_filters(
@@ -82,3 +94,15 @@ class Training:
 
         share(fill, len(batches), size * self._bank.cost)
         return features
+
+
+def _warn_unconverged(result: Result) -> None:
+    cure = (
+        "raise GSLSF's max_iter" if result.reason == "max_iter" else "leave out windows of an extreme level"
+    )
+    warnings.warn(
+        f"the softmax stopped after {result.iterations} iterations ({result.reason}), with some training "
+        f"windows still named wrong; check the labels, {cure}, or try the other recipe",
+        ConvergenceWarning,
+        stacklevel=1,
+    )

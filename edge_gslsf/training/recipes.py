@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from edge_gslsf.errors import InputError
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -46,3 +48,9 @@ RECIPES = {
         scatter_decay=0,
     ),
 }
+
+
+def recipe_named(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise InputError(f"there is no recipe {name!r}; choose {' or '.join(map(repr, RECIPES))}")
+    return RECIPES[name]

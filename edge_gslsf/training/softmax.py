@@ -1,49 +1,56 @@
 """Fitting the softmax."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.linalg
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.training.recipes import Recipe
-from edge_gslsf_kernels.lbfgs import minimize
+from edge_gslsf_kernels.lbfgs import Result, minimize
 from edge_gslsf_kernels.softmax import CrossEntropy
 from edge_gslsf_kernels.threads import share
 
-MAX_ITER = 100
+LEAST_ITER = 100  # allowed to a softmax, however few the recipe gives sparse filtering
 MAX_SHARPENING = 4
 CURVATURE = 0.03  # a guess at the mean p(1 - p) near the optimum, which only sets the speed of convergence
 
 
-def fit_softmax(features: Array, labels: Array, recipe: Recipe, regimes: Array | None = None) -> Array:
+def fit_softmax(
+    features: Array, labels: Array, recipe: Recipe, regimes: Array | None = None
+) -> tuple[Array, Result]:
     """Weights for `probabilities`, from `features` (n, d) and `labels` that count from 0.
 
     With `regimes`, (n,) and counting from 0 too, each regime gets a softmax, and one more tells them apart.
     The rows are then augmented copies, many and hard enough to calibrate the probabilities on.
+    The result is that of the softmax which converged worst.
     """
     calibrate = regimes is not None
     if regimes is None:
         regimes = np.zeros_like(labels)
-    weights = np.zeros((regimes.max() + 1, labels.max() + 2, features.shape[1] + 1))
-    jobs = [(weights[:, -1], features, regimes, 0.0)]
-    for regime, own in enumerate(weights):
-        rows = regimes == regime
-        jobs.append((own[:-1], features[rows], labels[rows], recipe.scatter_decay))
+    jobs = [(features, regimes, replace(recipe, scatter_decay=0))]
+    jobs += [
+        (features[regimes == regime], labels[regimes == regime], recipe) for regime in np.unique(regimes)
+    ]
+    parts = share(
+        lambda part: [_regress(*job, calibrate) for job in jobs[part]],
+        len(jobs),
+        features.size * features.shape[1],
+    )
+    gate, *own = results = [result for part in parts for result in part]
+    weights = np.array([np.vstack([result.x, row]) for result, row in zip(own, gate.x, strict=True)])
+    return weights, max(results, key=lambda result: (not converged(result), result.iterations))
 
-    def run(part: slice) -> None:
-        for out, inputs, targets, scatter_decay in jobs[part]:
-            out[:] = _regress(inputs, targets, recipe.weight_decay, scatter_decay, calibrate)
 
-    share(run, len(jobs), features.size * features.shape[1])
-    return weights
+def converged(result: Result) -> bool:
+    return result.reason in ("gradient", "loss")
 
 
-def _regress(
-    features: Array, labels: Array, weight_decay: float, scatter_decay: float, calibrate: bool
-) -> Array:
-    """(classes, d + 1). Every class weighs the same, and the decays do not depend on the features' unit."""
+def _regress(features: Array, labels: Array, recipe: Recipe, calibrate: bool) -> Result:
+    """`x` is (classes, d + 1). Every class weighs the same, and the decays ignore the features' unit."""
     counts, width = np.bincount(labels), features.shape[1]
     if len(counts) == 1:
-        return np.zeros((1, width + 1))
+        return Result(np.zeros((1, width + 1)), 0.0, 0, 0, "gradient")
     shares = 1 / (len(counts) * counts[labels])
     mean = shares @ features
     weighted = features - mean
@@ -52,16 +59,17 @@ def _regress(
     covariance = weighted.T @ weighted
     del weighted
     scatter = covariance - centres.T @ centres / len(counts)
-    penalty = weight_decay * (np.trace(covariance) / width or 1) * np.eye(width) + scatter_decay * scatter
+    variance = np.trace(covariance) / width or 1
+    penalty = recipe.weight_decay * variance * np.eye(width) + recipe.scatter_decay * scatter
 
     # Features are strongly correlated. On these axes the penalty is diagonal and the loss nearly round.
     decay, axes = scipy.linalg.eigh(penalty, CURVATURE * covariance + penalty)
     objective = CrossEntropy(np.subtract(features, mean, dtype="f") @ axes.astype("f"), labels, shares, decay)
-    solution = minimize(objective, np.zeros((len(counts), width + 1)), max_iter=MAX_ITER, loss_tol=1e-6).x
-    if calibrate:
-        solution *= _sharpening(objective, solution)
+    start = np.zeros((len(counts), width + 1))
+    result = minimize(objective, start, max_iter=max(recipe.max_iter, LEAST_ITER), loss_tol=1e-6)
+    solution = result.x * _sharpening(objective, result.x) if calibrate else result.x
     weights = solution[:, :-1] @ axes.T
-    return np.column_stack([weights, solution[:, -1] - weights @ mean])
+    return result._replace(x=np.column_stack([weights, solution[:, -1] - weights @ mean]))
 
 
 def _sharpening(objective: CrossEntropy, weights: Array) -> float:

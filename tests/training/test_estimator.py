@@ -6,7 +6,7 @@ import pytest
 from numba import config
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -122,3 +122,13 @@ def test_copies_leave_an_empty_band_empty():
     copies = Augmenter(tone, np.zeros(1), 300, np.random.default_rng(0)).make()
     spectra = np.abs(np.fft.rfft(copies)) ** 2
     assert np.quantile(spectra[:, LENGTH // 4 :].sum(axis=1) / spectra.sum(axis=1), 0.05) < 1e-8
+
+
+def test_a_softmax_that_stops_early_says_what_to_change():
+    X, _ = bearings((40, 40, 40))
+    y = np.arange(len(X)) // 20  # pairs of labels for the same sound
+    with pytest.warns(ConvergenceWarning, match="raise GSLSF's max_iter"):
+        estimator = GSLSF(recipe="paper", pretrain=False, n_out=20, random_state=0).fit(X, y)
+    assert estimator.convergence_["softmax"].reason == "max_iter"
+    estimator.set_params(max_iter=1000).fit(X, y)
+    assert estimator.convergence_["softmax"].reason in ("loss", "gradient")

@@ -1,0 +1,112 @@
+"""From what a user gives `train`, on disk or in memory, to a list of labelled recordings."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.recordings.entries import Entry, find_entries, labelled_entries
+from edge_gslsf.recordings.failures import naming
+from edge_gslsf.recordings.reader import Signal, as_signal
+
+Given = str | PathLike[str] | Signal | Array
+Recordings = Given | Iterable[Given]
+Labelled = str | PathLike[str] | Mapping[str, Recordings]
+
+
+@dataclass(frozen=True)
+class _OpenEntry(Entry):
+    """A recording that the caller has already opened, or holds in memory."""
+
+    signal: Signal = field(kw_only=True)
+
+    def open(self, *_: object, **__: object) -> Signal:
+        return self.signal
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Lists recordings. The rate and the channel serve those that leave them open."""
+
+    sample_rate: float | None = None
+    channel: str | None = None
+
+    def labelled(self, data: Labelled | None, healthy: Recordings) -> list[Entry]:
+        """The recordings of `data`, and then those of `healthy`, which join its healthy class."""
+        if data is None:
+            entries = []
+        elif isinstance(data, Mapping):
+            entries = [
+                replace(entry, label=str(label))
+                for label, recordings in data.items()
+                for entry in self._entries(_listed(recordings), str(label))
+            ]
+        elif isinstance(data, str | PathLike):
+            entries = labelled_entries(Path(data), self.sample_rate, self.channel)
+        else:
+            raise InputError("data must be a folder, a manifest, or a dict of recordings by their label")
+        label = next((entry.label for entry in entries if is_healthy(entry.label)), "normal")
+        entries += [replace(entry, label=label) for entry in self._healthy(healthy)]
+        if not entries:
+            raise InputError("nothing to learn from; give DATA right after 'train', or --healthy PATH...")
+        if len({entry.label for entry in entries}) == 1 and not is_healthy(entries[0].label):
+            raise InputError(
+                f"'{entries[0].label}' is the only label; "
+                "add another, or use --healthy if the machine is healthy"
+            )
+        return entries
+
+    def unlabelled(self, recordings: Recordings) -> list[Entry]:
+        return [replace(entry, label=None) for entry in self._entries(_listed(recordings), "unlabeled")]
+
+    def _healthy(self, recordings: Recordings) -> list[Entry]:
+        found = self._entries([part for one in _listed(recordings) for part in _healthy_part(one)], "healthy")
+        # A manifest may list faults too, which must never join the baseline.
+        sound = [entry for entry in found if entry.label is None or is_healthy(entry.label)]
+        if found and not sound:
+            raise InputError("--healthy lists only faults; label the healthy recordings 'normal'")
+        return sound
+
+    def _entries(self, recordings: list[Given], group: str) -> list[Entry]:
+        entries: list[Entry] = []
+        for index, one in enumerate(recordings):
+            if isinstance(one, str | PathLike):
+                entries += find_entries([Path(one)], self.sample_rate, self.channel)
+            else:
+                signal = self._signal(one, Path(f"{group}[{index}]"))
+                entries.append(_OpenEntry(signal.path, signal=signal))
+        return entries
+
+    def _signal(self, recording: Signal | Array, name: Path) -> Signal:
+        if isinstance(recording, Signal):
+            return recording
+        with naming(name):
+            return replace(as_signal(recording, sample_rate=self.sample_rate), path=name)
+
+
+def _listed(recordings: Recordings) -> list[Given]:
+    return [recordings] if isinstance(recordings, str | PathLike | Signal | np.ndarray) else list(recordings)
+
+
+def _healthy_part(recording: Given) -> list[Given]:
+    """Of a folder with one subfolder a label, as `record` fills it, only the healthy one."""
+    if not (isinstance(recording, str | PathLike) and Path(recording).is_dir()):
+        return [recording]
+    children = sorted(Path(recording).iterdir())
+    if any(child.name.casefold() == "manifest.csv" for child in children):
+        return [recording]
+    folders = [child for child in children if child.is_dir() and not child.name.startswith(".")]
+    chosen = [folder for folder in folders if is_healthy(folder.name)]
+    if not 0 < len(chosen) < len(folders):
+        return [recording]
+    warnings.warn(
+        f"of {recording}, only {chosen[0].name} counts as healthy; name any other folder that is",
+        stacklevel=1,
+    )
+    return [*chosen]

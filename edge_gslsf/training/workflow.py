@@ -1,0 +1,142 @@
+"""From recordings to a model: the public `train`, and the steps that the command shares with it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.model.classifier import Model
+from edge_gslsf.recordings.entries import Entry
+from edge_gslsf.training.dataset import WINDOW_SECONDS, Dataset, load_dataset
+from edge_gslsf.training.estimator import GSLSF
+from edge_gslsf.training.inputs import Inputs, Labelled, Recordings
+from edge_gslsf.training.recipes import recipe_named
+from edge_gslsf.training.shortcuts import warn_of_shortcuts
+
+Progress = Callable[[str, float], object]  # takes a step's title, and the share of it that is done
+
+
+def train(
+    data: Labelled | None = None,
+    *,
+    healthy: Recordings = (),
+    unlabeled: Recordings = (),
+    sample_rate: float | None = None,
+    channel: str | int | None = None,
+    model_rate: float | None = None,
+    window: float | None = None,
+    recipe: str = "field",
+    seed: int = 0,
+) -> Model:
+    """Learn a model from labelled recordings, or a baseline from healthy ones.
+
+    A recording is the path of a file, a folder or a manifest, a signal from `read`, or an array of the
+    shape (n_samples,). Wherever a list of them is expected, a single one will do.
+
+    Parameters
+    ----------
+    data : path or dict, optional
+        A folder with one subfolder a label, a manifest, or a dict of recordings by their label.
+        The label "normal" or "healthy" means a sound machine; every other label is a fault.
+    healthy : list of recordings, optional
+        The sound machine. Alone they give a baseline; with `data` they join its healthy class.
+    unlabeled : list of recordings, optional
+        The same machine in any state.
+    sample_rate : float, optional
+        In Hz, for arrays and for files that state none.
+    channel : str or int, optional
+        For files with several: its name, or its number counted from 1.
+    model_rate : float, optional
+        Everything is resampled to it. The default is the lowest rate among the recordings, up to 25,600 Hz.
+    window : float, optional
+        The seconds that the classifier sees at once. The default is 0.1, or more at a low rate.
+    recipe : {"field", "paper"}
+        "field" bears noise, gain and other loads; "paper" is the method as published.
+    seed : int
+        The same recordings and seed give the same model.
+
+    Returns
+    -------
+    Model
+        Give it to `diagnose` or `Monitor`, or write it to a file with its `save`.
+
+    Raises
+    ------
+    ValueError
+        If a recording or an option is unusable. Doubtful recordings give a warning.
+
+    Examples
+    --------
+    >>> import edge_gslsf as eg
+    >>> from edge_gslsf.simulator import simulate
+    >>> sound, worn = simulate(2, 12_000), simulate(2, 12_000, "outer_race", seed=1)
+    >>> model = eg.train({"normal": sound, "worn": worn}, sample_rate=12_000)
+    >>> model.classes.tolist(), model.sample_rate, model.window
+    (['normal', 'worn'], 12000.0, 1200)
+    """
+    inputs = Inputs(sample_rate, None if channel is None else str(channel))
+    trainer = Trainer(model_rate, window, recipe, seed)
+    return trainer.fit(*trainer.read(inputs.labelled(data, healthy), inputs.unlabelled(unlabeled)))
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The options of one training, and its two steps."""
+
+    model_rate: float | None = None
+    window: float | None = None  # seconds
+    recipe: str = "field"
+    seed: int = 0
+    progress: Progress = lambda title, fraction: None
+
+    def __post_init__(self) -> None:
+        if self.window is not None and not 0.001 <= self.window <= 2:
+            raise InputError("--window must be from 0.001 to 2 seconds; give, say, --window 0.1")
+        if self.model_rate is not None and not 100 <= self.model_rate <= 1_000_000:
+            raise InputError("--model-rate must be from 100 to 1,000,000 Hz; give, say, --model-rate 25600")
+
+    def read(self, labelled: Sequence[Entry], unlabelled: Sequence[Entry]) -> tuple[Dataset, Dataset | None]:
+        """The labelled windows, and the unlabelled ones in the same rate, length and unit."""
+        shortest = 2 * recipe_named(self.recipe).n_in
+        dataset = load_dataset(
+            labelled,
+            self.model_rate,
+            seconds=self.window or WINDOW_SECONDS,
+            shortest=1 if self.window else shortest,
+            progress=partial(self.progress, "Reading"),
+        )
+        if dataset.X.shape[1] < shortest:
+            needed = math.ceil(1000 * shortest / dataset.sample_rate) / 1000
+            raise InputError(f"a window needs {shortest} samples or more; give --window {needed:g} at least")
+        warn_of_shortcuts(dataset)
+        if not unlabelled:
+            return dataset, None
+        like = dataset.sample_rate, dataset.X.shape[1], dataset.unit
+        return dataset, load_dataset(unlabelled, *like, progress=partial(self.progress, "Reading unlabelled"))
+
+    def fit(self, dataset: Dataset, unlabelled: Dataset | None = None, title: str = "Training") -> Model:
+        estimator = GSLSF(dataset.sample_rate, recipe=self.recipe, random_state=self.seed)
+        estimator.fit(
+            dataset.X,
+            dataset.y,
+            X_unlabeled=unlabelled.X if unlabelled else None,
+            progress=lambda _, fraction: self.progress(title, fraction),
+        )
+        model = estimator.model_
+        return replace(
+            model, unit=dataset.unit, provenance=model.provenance | {"recordings": _listed(dataset)}
+        )
+
+
+def _listed(dataset: Dataset) -> list[dict[str, str | None]]:
+    """The recordings that gave windows, so that `evaluate` can tell them from new ones."""
+    return [
+        {
+            "name": origin.entry.path.name,
+            "label": origin.entry.label,
+            "condition": origin.entry.condition,
+            "fingerprint": origin.fingerprint,
+        }
+        for origin in (dataset.origins[index] for index in sorted(set(dataset.recording)))
+    ]
