@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_gslsf import GSLSF
-from edge_gslsf.diagnosis import Examiner
+from edge_gslsf.diagnosis.batch import Examiner
 from edge_gslsf.monitor.alarms import Alarms
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
 from edge_gslsf.recordings.entries import find_entries
@@ -86,9 +86,8 @@ def few_seconds(dataset, condition, windows):
     same, other = Counter(), Counter()
     for origin in dataset.origins:
         entry, seen = replace(origin.entry, bearing=None, rpm=None), origin.entry.condition == condition
-        signal = entry.open()
-        for verdict in examiner.verdicts(signal, examiner.monitor(entry, signal)):
-            if not seen or verdict.time - verdict.seconds >= windows / 10:
+        for verdict in examiner.examination(entry).verdicts():
+            if not seen or verdict.time - verdict.duration >= windows / 10:
                 outcome = {None: verdict.state, entry.label: "right"}.get(verdict.label, "wrong")
                 (same if seen else other)[outcome] += 1
     return same, other

@@ -4,16 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from edge_gslsf.diagnosis.interface import diagnose, spectra
     from edge_gslsf.model.classifier import load
+    from edge_gslsf.monitor.stream import Monitor
     from edge_gslsf.recordings.reader import read
     from edge_gslsf.training.estimator import GSLSF
     from edge_gslsf.training.workflow import train
 
-__all__ = ["GSLSF", "load", "read", "train"]
-__version__ = "0.1.0"
+__all__ = ["GSLSF", "Monitor", "diagnose", "load", "read", "spectra", "train"]
+__version__ = "0.2.0"
 
 # Resolved on first use, so that the daemon never loads scikit-learn, nor `--help` Numba.
 _HOMES = {
+    "Monitor": "edge_gslsf.monitor.stream",
+    "diagnose": "edge_gslsf.diagnosis.interface",
+    "spectra": "edge_gslsf.diagnosis.interface",
     "GSLSF": "edge_gslsf.training.estimator",
     "load": "edge_gslsf.model.classifier",
     "read": "edge_gslsf.recordings.reader",

@@ -16,7 +16,7 @@ from edge_gslsf.machine.iso import STRICTEST, Machine
 from edge_gslsf.monitor.settings import MonitorSettings
 
 if TYPE_CHECKING:
-    from edge_gslsf.diagnosis import Diagnosis
+    from edge_gslsf.diagnosis.batch import Outcome
 
 FEW = 5  # of more recordings than this, only the first with each finding has its reason printed
 
@@ -60,7 +60,7 @@ def diagnose(
         check_destination(report)
 
     import edge_gslsf
-    from edge_gslsf.diagnosis import Examiner
+    from edge_gslsf.diagnosis.batch import Examiner
     from edge_gslsf.recordings.entries import find_entries
 
     entries = find_entries(paths, rate, channel)
@@ -68,45 +68,54 @@ def diagnose(
     if any(bool(entry.bearing or bearing) != (entry.rpm is not None or rpm is not None) for entry in entries):
         warnings.warn("envelope evidence needs both --bearing and --rpm, and abstains", stacklevel=1)
 
-    diagnoses = []
+    outcomes = []
     with progress() as bar:
         for entry in entries if as_json else bar.track(entries, description="Diagnosing"):
-            diagnoses.append(diagnosis := examiner.diagnose(entry))
-            if diagnosis.error:
-                complain("error", diagnosis.error)
+            outcomes.append(outcome := examiner.diagnose(entry))
+            if outcome.error:
+                complain("error", outcome.error)
             if as_json:
-                print(_json(diagnosis), flush=True)
-    if any(diagnosis.verdict for diagnosis in diagnoses):
+                print(_json(outcome), flush=True)
+    if any(outcome.verdict for outcome in outcomes):
         if not as_json:
-            _print_table(diagnoses)
+            _print_table(outcomes)
         if report:
-            write_report(report, diagnoses, examiner, model)
-    if any(diagnosis.error for diagnosis in diagnoses):
+            write_report(report, outcomes, examiner, model)
+    if any(outcome.error for outcome in outcomes):
         raise typer.Exit(2)
 
 
-def _json(diagnosis: "Diagnosis") -> str:
-    names = "state", "label", "confidence", "fault", "reason", "metrics", "probabilities"
+def _json(outcome: "Outcome") -> str:
+    names = (
+        "state",
+        "label",
+        "confidence",
+        "fault",
+        "reason",
+        "findings",
+        "metrics",
+        "probabilities",
+        "seconds",
+    )
     line = {
-        "file": str(diagnosis.entry.path),
-        **{name: getattr(diagnosis.verdict, name, None) for name in names},
-        "seconds": diagnosis.seconds,
-        "error": diagnosis.error,
+        "file": str(outcome.entry.path),
+        **{name: getattr(outcome.verdict, name, None) for name in names},
+        "error": outcome.error,
     }
     return json.dumps(msgspec.to_builtins(line))
 
 
-def _print_table(diagnoses: "list[Diagnosis]") -> None:
-    from edge_gslsf.diagnosis import tabulate
+def _print_table(outcomes: "list[Outcome]") -> None:
+    from edge_gslsf.reports.tables import tabulate
 
-    print_table(*tabulate(diagnoses))
+    print_table(*tabulate(outcomes))
     print()
     told = set()
-    for diagnosis in diagnoses:
-        if verdict := diagnosis.verdict:
+    for outcome in outcomes:
+        if verdict := outcome.verdict:
             # A reason's words tell clipping from hum, and name any other state within the recording.
             finding = verdict.label, re.sub(r"[\d.]+", "", verdict.reason)
-            if len(diagnoses) <= FEW or finding not in told:
-                name = f"{diagnosis.entry.path.name}: " if len(diagnoses) > 1 else ""
+            if len(outcomes) <= FEW or finding not in told:
+                name = f"{outcome.entry.path.name}: " if len(outcomes) > 1 else ""
                 print(f"{name}{verdict.reason}")
             told.add(finding)

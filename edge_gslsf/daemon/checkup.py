@@ -13,8 +13,9 @@ from edge_gslsf.daemon.config import Config
 from edge_gslsf.daemon.models import load_models
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
-from edge_gslsf.monitor.pipeline import Monitor
+from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.publish.probe import probe
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block, Ended, Outage
 from edge_gslsf.sources.feeds import Feeds
 from edge_gslsf.sources.settings import ChannelKey, File, Simulated, SourceSettings
@@ -103,7 +104,7 @@ def _assess(config: Config, point: str, model: Model | None, blocks: list[Block]
     if full_scale and peak > 0:
         level += f" ({20 * math.log10(peak / full_scale):.0f} dBFS)"
     try:
-        monitor = Monitor(first.sample_rate, config.points[point], model, unit=unit, full_scale=full_scale)
+        monitor = Pipeline(SignalFormat(first.sample_rate, unit, full_scale), config.points[point], model)
     except InputError as error:
         return CheckResult(subject, f"{level}; {error}", ok=False)
     verdicts = monitor.feed(samples) or monitor.finish()

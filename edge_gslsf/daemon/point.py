@@ -14,7 +14,7 @@ from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor.alarms import Alarms, AlarmState
-from edge_gslsf.monitor.pipeline import Monitor
+from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
@@ -54,7 +54,7 @@ class WatchedPoint:
         self._alarms = Alarms(settings.alarms, alarms)
         self._speed = shared.speeds.get(settings.rpm_topic or "")
         self._clips = ClipBuffer(config.waveforms, shared.clips)
-        self._monitor: Monitor | None = None
+        self._monitor: Pipeline | None = None
         self._format: tuple[float, str | None, float | None] | None = None
         self._told: object = None
         self._trend_due = 0.0
@@ -78,7 +78,7 @@ class WatchedPoint:
             self._judge(monitor.gap(block.lost / rate))
             self._clips.begin(self.name, SignalFormat(rate, unit, full_scale))
         if self._speed:
-            monitor.rpm = self._speed.rpm(self._settings.rpm_stale_after)
+            monitor.reported_rpm = self._speed.rpm(self._settings.rpm_stale_after)
         samples = block.samples[:, self._column]
         self._clips.add(samples)
         self._judge(monitor.feed(samples))
@@ -86,9 +86,9 @@ class WatchedPoint:
     def no_signal(self, cause: str, seconds: float) -> None:
         reason = f"There is no signal to judge: {cause}."
         if self._monitor:
-            self._judge(self._monitor.blind(reason, seconds))
+            self._judge(self._monitor.outage(reason, seconds))
         else:
-            self._judge([Verdict(state="sensor_fault", reason=reason, seconds=seconds)])
+            self._judge([Verdict(state="sensor_fault", reason=reason, duration=seconds)])
         self._clips.finish()
 
     def finish(self) -> None:
@@ -117,8 +117,8 @@ class WatchedPoint:
         else:
             self._last_good.resolve()
 
-    def _open(self, rate: float, unit: str | None, full_scale: float | None) -> Monitor:
-        monitor_with = partial(Monitor, rate, self._settings, unit=unit, full_scale=full_scale)
+    def _open(self, rate: float, unit: str | None, full_scale: float | None) -> Pipeline:
+        monitor_with = partial(Pipeline, SignalFormat(rate, unit, full_scale), self._settings)
         self._monitor = None
         try:
             self._monitor = monitor_with(self._model)
@@ -140,10 +140,10 @@ class WatchedPoint:
             if self._told is None:
                 log.info("%s: first verdict, %s: %s", self.name, verdict.state, verdict.reason)
             state = trend = None
-            if self._trend_due < verdict.seconds / 2:
+            if self._trend_due < verdict.duration / 2:
                 self._trend_due = max(0.0, self._trend_due + self._interval)
                 trend = Trend.of(self.name, time, verdict)
-            self._trend_due -= verdict.seconds
+            self._trend_due -= verdict.duration
             if trend or news != self._told:
                 state, self._told = PointState.of(self.name, time, verdict, alarms), news
             update = Update(

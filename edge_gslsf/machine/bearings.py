@@ -3,12 +3,17 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from edge_gslsf.errors import InputError
 
 Site = Literal["outer_race", "inner_race", "rolling_element", "cage"]
+SITES: tuple[Site, ...] = get_args(Site)
 MAX_ELEMENTS = 200
+
+
+def as_site(kind: str) -> Site | None:
+    return next((site for site in SITES if site == kind), None)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Alarms:
         if blind or verdict.state == "stopped":
             self._sighted_for = 0.0
             return []
-        self._sighted_for += verdict.seconds
+        self._sighted_for += verdict.duration
         if self._sighted_for < self.settings.clear_after:
             return []
         self.state = replace(self.state, sensor=None)
@@ -75,7 +75,7 @@ class Alarms:
         if verdict.state != "normal":
             self._healthy_for = 0.0
         elif standing and _speaks_against(standing, verdict):
-            self._healthy_for += verdict.seconds
+            self._healthy_for += verdict.duration
             if self._healthy_for >= self.settings.clear_after:
                 self.state = replace(self.state, bearing=None)
                 reason = f"The vibration has been normal for {self._healthy_for:.0f} s."
@@ -110,11 +110,11 @@ class _OnDelay:
 
     def lasted(self, verdict: Verdict, present: bool, delay: float) -> bool:
         if present:
-            self._seconds += verdict.seconds
+            self._seconds += verdict.duration
             self._votes[verdict.state, verdict.label] += 1
             self._latest[verdict.state, verdict.label] = verdict
         else:
-            self._seconds = max(0.0, min(self._seconds, delay) - LEAK * verdict.seconds)
+            self._seconds = max(0.0, min(self._seconds, delay) - LEAK * verdict.duration)
             if not self._seconds:
                 self._votes.clear()
         return present and self._seconds >= delay

@@ -1,4 +1,4 @@
-"""The model's opinion of a stream: resampled, cut into windows, classified, and held against the baseline."""
+"""Classifying a stream: resampled, cut into windows, and held against the model's training."""
 
 import math
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,14 +9,14 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.model.windows import moments
 from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.resampling import Resampler, check_rate
-from edge_gslsf.signal.units import FULL_SCALE, conversion
 
 if TYPE_CHECKING:  # a monitor without a model loads no Numba
     from edge_gslsf.model.classifier import Model
 
 
-class Opinion(NamedTuple):
+class Classification(NamedTuple):
     label: str
     healthy: bool
     probabilities: dict[str, float]
@@ -32,29 +32,24 @@ class Opinion(NamedTuple):
 
 
 class Classifier:
-    def __init__(
-        self, model: "Model", sample_rate: float, unit: str | None, full_scale: float | None
-    ) -> None:
-        check_rate(sample_rate, model.sample_rate)
+    def __init__(self, model: "Model", format: SignalFormat) -> None:
+        check_rate(format.sample_rate, model.sample_rate)
         if model.novelty is None:
             raise InputError("the model has no baseline to judge novelty by; train it again")
-        self.model, self._baseline, self._sample_rate = model, model.novelty, sample_rate
-        # A model of uncalibrated audio stays right when the source is given a calibration.
-        self._scale = (
-            1 / full_scale if full_scale and model.unit == FULL_SCALE else conversion(unit, model.unit)
-        )
+        self.model, self._baseline, self._sample_rate = model, model.novelty, format.sample_rate
+        self._scale = format.factor_to(model.unit)
         self._labels = [str(label) for label in model.classes]
         self._healthy = np.array([is_healthy(label) for label in self._labels])
-        self.forget()
+        self.reset()
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """Start afresh, so that no window spans a gap."""
         self._resampler = Resampler(self._sample_rate, self.model.sample_rate)
         self._waiting = np.empty(0, np.float32)
-        self._latest: Opinion | None = None
+        self._latest: Classification | None = None
 
-    def hear(self, frame: Frame, *, last: bool = False) -> Opinion | None:
-        """The opinion of the windows that this frame completes, or else the one before."""
+    def classify(self, frame: Frame, *, last: bool = False) -> Classification | None:
+        """The class of the windows that this frame completes, or else the one before."""
         model = self.model
         samples = np.concatenate([self._waiting, self._resampler.feed(frame.samples, last=last)])
         whole = len(samples) // model.window * model.window
@@ -70,7 +65,7 @@ class Classifier:
         healthy = bool(probabilities[self._healthy].sum() > 0.5)
         label = int(np.where(self._healthy == healthy, probabilities, -1).argmax())
         baseline, (second, fourth) = self._baseline, moments(windows).mean(axis=0).tolist()
-        self._latest = Opinion(
+        self._latest = Classification(
             self._labels[label],
             healthy,
             dict(zip(self._labels, np.minimum(probabilities, 1).tolist(), strict=True)),

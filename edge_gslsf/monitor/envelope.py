@@ -28,13 +28,13 @@ class Envelope:
         self.bands = [(low, min(high, nyquist)) for low, high in pairwise(edges) if nyquist > 1.2 * low]
         self._orders = 2 * int(highest_order / 2 + 1)
         self._per_turn = 1 << int(2.5 * self._orders).bit_length()
-        self.forget()
+        self.reset()
 
     @property
     def turns(self) -> float:
         return self._history.shape[1] / self._per_turn
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         self._history = np.empty((len(self.bands), 0), np.float32)
         self._level = np.zeros((len(self.bands), 1), np.float32)
         self._spare = 0.0  # the part of a sample by which the history is short of the shaft's angle

@@ -11,6 +11,8 @@ from edge_gslsf.machine.bearings import Bearing, Site
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER, Envelope
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import MAINS
+from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Marker
+from edge_gslsf.monitor.verdict import Finding
 
 HARMONICS = np.arange(1, 5)
 SLIP = 0.02  # also covers a nameplate's speed and another maker's geometry
@@ -27,23 +29,28 @@ _ORDERS = np.arange(2 * BINS_PER_ORDER, 12 * BINS_PER_ORDER) / BINS_PER_ORDER
 _STRAY_BINS = 2 * BINS_PER_ORDER + np.flatnonzero(np.abs(_ORDERS - np.rint(_ORDERS)) > 0.05 + SLIP * _ORDERS)
 
 
-class Finding(NamedTuple):
-    site: Site
-    strength: float  # 1 is just enough to name the site
-    order: float
-    band: int
+class Line(NamedTuple):
+    """A family of envelope lines, by its first."""
+
+    hertz: float
+    order: float | None  # None without a speed
+    strength: float
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The sites found, strongest first. With none, `doubt` says why their absence proves nothing."""
+    """What the envelope shows."""
 
-    findings: list[Finding] = field(default_factory=list)
-    doubt: str | None = None
+    findings: list[Finding] = field(default_factory=list)  # the sites and `impacts`, the strongest first
+    suspicion: str | None = None  # what is not normal, though it is no fault of the bearing
+    doubt: str | None = None  # why the absence of findings proves nothing
     pending: bool = False  # the doubt will pass with more signal
+    amplitudes: dict[Site, float] = field(default_factory=dict)  # at each defect frequency, found or not
+    lines: list[Line] = field(default_factory=list)  # for a baseline to remember
+    impulsiveness: float | None = None  # likewise
 
 
-class LineSearch:
+class EnvelopeAnalysis:
     def __init__(self, bearing: Bearing, sample_rate: float) -> None:
         self.orders = bearing.orders
         self._highest = max(self.orders.values()) * (1 + SLIP)
@@ -51,25 +58,33 @@ class LineSearch:
         # A defect that travels through the load zone shows sidebands at the rate of that travel.
         self._spacings = {"inner_race": 1.0, "rolling_element": self.orders["cage"]}
         self._candidates = {site: self._families(site) for site in self.orders}
-        self._recent: Evidence | None = None
 
     @property
     def needed(self) -> float:
         """The power over the floor that two lines of a family must have."""
         return max(SIGNIFICANT, ((SUBSTANTIAL * self.envelope.turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
 
-    def hear(self, frame: Frame, rpm: float | None) -> Evidence:
-        if not rpm:
-            self.envelope.forget()
+    def reset(self) -> None:
+        self.envelope.reset()
+
+    def examine(self, frame: Frame) -> Evidence:
+        if not frame.shaft:
+            self.reset()
             return Evidence(doubt="the shaft speed is unknown")
-        before = self.envelope.turns
-        self.envelope.add(frame, rpm)
-        # Once the memory is full, successive spectra share most of their turns, and every other one will do.
-        if self._recent and self.envelope.turns == before:
-            evidence, self._recent = self._recent, None
-            return evidence
-        self._recent = self._weigh(self.envelope.turns, rpm / 60)
-        return self._recent
+        self._shaft = frame.shaft.rpm / 60
+        self.envelope.add(frame, frame.shaft.rpm)
+        return self._weigh(self.envelope.turns, self._shaft)
+
+    def spectrum(self) -> EnvelopeSpectrum | None:
+        """The spectrum behind the latest evidence, in the band with the strongest line."""
+        if self.envelope.turns < 2:
+            return None
+        power = self.envelope.spectrum()
+        band = int(power[:, 2 * BINS_PER_ORDER :].max(axis=1).argmax())
+        hertz = np.arange(power.shape[1]) / BINS_PER_ORDER * self._shaft
+        markers = [Marker(site, "", order * self._shaft, None) for site, order in self.orders.items()]
+        threshold, edges = np.full(len(hertz), self.needed**0.5), self.envelope.bands[band]
+        return EnvelopeSpectrum(hertz, np.sqrt(power[band]), threshold, edges, 60 * self._shaft, markers)
 
     def _weigh(self, turns: float, shaft: float) -> Evidence:
         # A band carries no modulation faster than its own width.
@@ -115,7 +130,7 @@ class LineSearch:
             family = power.take(bins, axis=1)
             # A pair of sidebands can stand in for the line between them.
             lines = np.maximum(family[:, 0], family[:, 1:].min(axis=1)) if len(bins) > 1 else family[:, 0]
-            # One line could be anything, so a family is as strong as its weaker witness. Loads and flows
+            # One line could be anything, so a family is as strong as its weaker line. Loads and flows
             # wander at rates as low as the cage's, which therefore needs three.
             overtone = lines[:, 1:3].min(axis=1) if site == "cage" else lines[:, 1:].max(axis=1)
             scores = np.minimum(lines[:, 0], overtone)
@@ -125,9 +140,9 @@ class LineSearch:
                 band, best = np.unravel_index(scores.argmax(), scores.shape)
                 score, order = float(scores[band, best]), float(orders[best])
                 if not any(_in_comb(raw[band], order, base, score) for base in (1, self.orders["cage"])):
-                    findings.append(Finding(site, score / needed, order, int(band)))
+                    findings.append(Finding(kind=site, order=order, strength=score / needed))
         # The cage's rate also modulates the other faults, so it is named only alone.
-        findings = [finding for finding in findings if finding.site != "cage"] or findings
+        findings = [finding for finding in findings if finding.kind != "cage"] or findings
         return sorted(findings, key=lambda finding: -finding.strength)
 
 

@@ -1,10 +1,11 @@
-"""A stretch of signal, usually one second, with the measurements that the witnesses share."""
+"""A stretch of signal, usually one second, with the measurements that every examination shares."""
 
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
+from edge_gslsf.monitor.shaft import Shaft
 
 LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
 FADE = 0.005  # the share of a frame that is faded in and out
@@ -17,6 +18,7 @@ class Frame:
         self.seconds = len(samples) / sample_rate
         self.lowest, self.highest = float(samples.min()), float(samples.max())
         self.is_finite = self.lowest > -LARGEST and self.highest < LARGEST
+        self.shaft: Shaft | None = None  # set once the speed has been established
 
     @cached_property
     def mean(self) -> float:

@@ -10,13 +10,16 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.machine.bearings import parse_bearing
 from edge_gslsf.monitor import quality
-from edge_gslsf.monitor.classifier import Classifier, Opinion
+from edge_gslsf.monitor.classifier import Classification, Classifier
 from edge_gslsf.monitor.decision import decide
-from edge_gslsf.monitor.evidence import Evidence, LineSearch
+from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import measure
 from edge_gslsf.monitor.settings import MonitorSettings
-from edge_gslsf.monitor.verdict import Metrics, Verdict
+from edge_gslsf.monitor.shaft import Shaft
+from edge_gslsf.monitor.spectra import EnvelopeSpectrum
+from edge_gslsf.monitor.verdict import Metrics, SpeedSource, Verdict
+from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.units import conversion, quantity
 
 if TYPE_CHECKING:
@@ -28,34 +31,36 @@ FEWEST_SAMPLES = 32
 NOISE_FLOOR_G, NOISE_FLOOR_OF_FULL_SCALE = 0.002, 3e-5
 
 
-class Monitor:
-    """Judges one channel. Verdicts do not depend on how the samples are cut into blocks.
+class Pipeline:
+    """Judges one channel of calibrated samples. Verdicts do not depend on how they are cut into blocks.
 
-    Assign `rpm` whenever the speed changes, and None when it is no longer known.
+    One thread at a time may use it. Assign `reported_rpm` whenever the plant reports a speed, and None once
+    that is stale.
     """
 
-    def __init__(
-        self,
-        sample_rate: float,
-        settings: MonitorSettings,
-        model: "Model | None" = None,
-        *,
-        unit: str | None = None,
-        full_scale: float | None = None,
-    ) -> None:
-        if not LOWEST_RATE <= sample_rate <= HIGHEST_RATE:
-            raise InputError(f"cannot judge a signal at {sample_rate:g} Hz; sample at 100 Hz to 10 MHz")
-        self.sample_rate, self.settings, self.rpm = sample_rate, settings, settings.rpm
-        self.unit, self._full_scale = unit, full_scale
-        self.lines = LineSearch(parse_bearing(settings.bearing), sample_rate) if settings.bearing else None
+    def __init__(self, format: SignalFormat, settings: MonitorSettings, model: "Model | None" = None) -> None:
+        rate = format.sample_rate
+        if not LOWEST_RATE <= rate <= HIGHEST_RATE:
+            raise InputError(f"cannot judge a signal at {rate:g} Hz; sample at 100 Hz to 10 MHz")
+        self.format, self.settings = format, settings
+        self.reported_rpm: float | None = None
         self.time = 0.0  # seconds of signal up to the last verdict, gaps included
-        self._buffer, self._filled = np.empty(round(sample_rate), np.float32), 0
+        self._envelope = EnvelopeAnalysis(parse_bearing(settings.bearing), rate) if settings.bearing else None
+        self._buffer, self._filled = np.empty(round(rate), np.float32), 0
         self._unbroken = False  # whether the buffer continues a frame that was judged
         self.set_model(model)
 
+    @property
+    def _rpm(self) -> float | None:
+        return self.settings.rpm if self.reported_rpm is None else self.reported_rpm
+
     def set_model(self, model: "Model | None") -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
-        self._classifier = model and Classifier(model, self.sample_rate, self.unit, self._full_scale)
+        self._classifier = model and Classifier(model, self.format)
+
+    def envelope_spectrum(self) -> EnvelopeSpectrum | None:
+        """The envelope spectrum behind the latest verdict, or None if it rests on none."""
+        return self._envelope.spectrum() if self._envelope else None
 
     def feed(self, samples: Array) -> list[Verdict]:
         verdicts = []
@@ -76,55 +81,59 @@ class Monitor:
 
     def gap(self, seconds: float) -> list[Verdict]:
         """Samples were lost. Nothing before the gap is joined to anything after it."""
-        return self.blind(f"The signal has a gap: {seconds:.3g} s of samples were lost.", seconds)
+        return self.outage(f"The signal has a gap: {seconds:.3g} s of samples were lost.", seconds)
 
-    def blind(self, reason: str, seconds: float) -> list[Verdict]:
+    def outage(self, reason: str, seconds: float) -> list[Verdict]:
         """The source gave nothing for `seconds`. The unfinished frame before that is lost with it."""
         start = self.time
         self._skip()
-        self._forget()
+        self._reset()
         self.time += seconds
-        metrics = Metrics(rpm=self.rpm, unit=self.unit)
+        metrics = Metrics(rpm=self._rpm, unit=self.format.unit)
         return [self._stamp(Verdict(state="sensor_fault", reason=reason, metrics=metrics), self.time - start)]
 
     def _skip(self) -> None:
-        self.time += self._filled / self.sample_rate
+        self.time += self._filled / self.format.sample_rate
         self._filled, self._unbroken = 0, False
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         if self._classifier:
-            self._classifier.forget()
-        if self.lines:
-            self.lines.envelope.forget()
+            self._classifier.reset()
+        if self._envelope:
+            self._envelope.reset()
 
     def _stamp(self, verdict: Verdict, seconds: float) -> Verdict:
-        return replace(verdict, time=self.time, seconds=seconds)
+        return replace(verdict, time=self.time, duration=seconds)
 
     def _judge(self, *, last: bool) -> Verdict:
-        frame = Frame(self._buffer[: self._filled], self.sample_rate)
+        frame = Frame(self._buffer[: self._filled], self.format.sample_rate)
         self._skip()
         self._unbroken = True
-        metrics = measure(frame, self.unit, self.rpm, self.settings.machine)
+        metrics = measure(frame, self.format.unit, self._rpm, self.settings.machine)
         if verdict := self._screen(frame):
-            self._forget()
+            self._reset()
         else:
-            opinion = self._classifier.hear(frame, last=last) if self._classifier else None
-            evidence = self._evidence(frame, opinion)
-            verdict = decide(opinion, evidence, quality.mains_hum(frame))
-            if self.lines and (evidence.pending or not self.rpm):
+            if self._rpm:
+                source: SpeedSource = "given" if self.reported_rpm is None else "topic"
+                frame.shaft = Shaft.steady(self._rpm, source, frame.seconds)
+                metrics = replace(metrics, rpm_source=source)
+            classified = self._classifier.classify(frame, last=last) if self._classifier else None
+            evidence = self._evidence(frame, classified)
+            verdict = decide(classified, evidence, quality.mains_hum(frame))
+            if self._envelope and (evidence.pending or not self._rpm):
                 verdict = replace(verdict, envelope_abstains=True)
-            if opinion and verdict.state not in ("stopped", "sensor_fault"):
-                verdict = replace(verdict, probabilities=opinion.probabilities)
-                metrics = replace(metrics, novelty=opinion.novelty)
+            if classified and verdict.state not in ("stopped", "sensor_fault"):
+                verdict = replace(verdict, probabilities=classified.probabilities)
+                metrics = replace(metrics, novelty=classified.novelty)
         return self._stamp(replace(verdict, metrics=metrics), frame.seconds)
 
     def _screen(self, frame: Frame) -> Verdict | None:
-        """The verdict on a frame that needs no witness, because it shows no running machine."""
-        if problem := quality.sensor_problem(frame, self._full_scale):
+        """The verdict on a frame that shows no running machine."""
+        if problem := quality.sensor_problem(frame, self.format.full_scale):
             return Verdict(state="sensor_fault", reason=problem)
-        if self.rpm == 0:
+        if self._rpm == 0:
             return Verdict(state="stopped", reason="The shaft speed is 0 rpm.")
-        if quality.is_silent(frame, self._full_scale):
+        if quality.is_silent(frame, self.format.full_scale):
             return Verdict(state="stopped", reason="The signal is only the converter's own noise.")
         if frame.rms < (limit := self._stopped_below()):
             return Verdict(
@@ -135,14 +144,14 @@ class Monitor:
     def _stopped_below(self) -> float:
         if self.settings.stopped_below or self._classifier:
             return self.settings.stopped_below or 0.0
-        if quantity(self.unit) == "acceleration":
-            return NOISE_FLOOR_G * conversion("g", self.unit)
-        return NOISE_FLOOR_OF_FULL_SCALE * (self._full_scale or 0.0)
+        if quantity(self.format.unit) == "acceleration":
+            return NOISE_FLOOR_G * conversion("g", self.format.unit)
+        return NOISE_FLOOR_OF_FULL_SCALE * (self.format.full_scale or 0.0)
 
-    def _evidence(self, frame: Frame, opinion: Opinion | None) -> Evidence:
-        evidence = self.lines.hear(frame, self.rpm) if self.lines else Evidence(doubt="no bearing is given")
-        if opinion is None and self._classifier:
+    def _evidence(self, frame: Frame, classified: Classification | None) -> Evidence:
+        evidence = self._envelope.examine(frame) if self._envelope else Evidence(doubt="no bearing is given")
+        if classified is None and self._classifier:
             return amend(evidence, doubt="the signal is shorter than the model's window", pending=True)
-        if opinion is None and evidence.doubt:
+        if classified is None and evidence.doubt:
             return amend(evidence, doubt=f"there is no model, and {evidence.doubt}")
         return evidence

@@ -1,6 +1,7 @@
 """What a user can say about a measuring point. Loads no NumPy, so a configuration is checked at once."""
 
 import math
+from typing import TypedDict
 
 from msgspec import Struct
 
@@ -24,6 +25,19 @@ class MonitorSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise InputError(f"rpm is {self.rpm:g}; give the shaft's speed, from 0 to {MAX_RPM}")
         if self.stopped_below is not None and not 0 < self.stopped_below < math.inf:
             raise InputError(f"stopped_below is {self.stopped_below:g}; give an RMS above 0")
+
+
+class Options(TypedDict, total=False):
+    """`MonitorSettings`, as keywords of the Python interface."""
+
+    bearing: str | None
+    rpm: float | None
+    machine: Machine
+    stopped_below: float | None
+
+
+def settings_from(options: Options) -> MonitorSettings:
+    return MonitorSettings(**options)
 
 
 class AlarmSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

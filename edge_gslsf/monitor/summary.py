@@ -26,7 +26,7 @@ class Summary:
             kind = "pending" if verdict.pending else verdict.state
             self._tallies.setdefault(kind, _Tally()).add(verdict)
             kinds = (kind, "unusual") if kind in ("fault", "unknown") else (kind,)
-            runs = {name: runs.get(name, 0) + verdict.seconds for name in kinds}
+            runs = {name: runs.get(name, 0) + verdict.duration for name in kinds}
             self._longest |= {name: max(run, self._longest.get(name, 0)) for name, run in runs.items()}
 
     @property
@@ -35,7 +35,7 @@ class Summary:
         return {kind: tally.seconds for kind, tally in self._tallies.items() if kind != "pending"}
 
     def verdict(self) -> Verdict:
-        """Its `time` is that of the last second that agrees with it, and `seconds` their total."""
+        """Its `time` is that of the last second that agrees with it, and `duration` their total."""
         if not self._tallies:
             return Verdict(state="unknown", reason="Cannot judge: the recording is too short.")
         verdict = self._tallies[self._prevailing()].verdict(self._machine)
@@ -93,7 +93,7 @@ class _Tally:
 
     def add(self, verdict: Verdict) -> None:
         metrics = verdict.metrics
-        self.seconds += verdict.seconds
+        self.seconds += verdict.duration
         self._peak = max(self._peak, metrics.peak or 0)
         self._labels[verdict.label] += 1
         # The envelope needs some turns of the shaft before it can name a site.
@@ -106,7 +106,7 @@ class _Tally:
                 values["metric", name] = value**power
         for key, value in values.items():
             total, weight = self._sums.get(key, (0, 0))
-            self._sums[key] = total + value * verdict.seconds, weight + verdict.seconds
+            self._sums[key] = total + value * verdict.duration, weight + verdict.duration
 
     def verdict(self, machine: Machine) -> Verdict:
         label, site = max(self._latest, key=lambda key: (self._labels[key[0]], self._sites[key[1]]))
@@ -133,5 +133,5 @@ class _Tally:
             confidence=None if label is None else probabilities[label],
             metrics=metrics,
             probabilities=probabilities,
-            seconds=self.seconds,
+            duration=self.seconds,
         )

@@ -1,43 +1,37 @@
 """The report of `diagnose`: the trend over many recordings, and a close look at the telling ones."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from edge_gslsf.arrays import Array
-from edge_gslsf.diagnosis import Diagnosis, Examiner, describe, short_names, tabulate
-from edge_gslsf.monitor.envelope import BINS_PER_ORDER, MOST_TURNS
-from edge_gslsf.monitor.evidence import LineSearch
-from edge_gslsf.monitor.frame import LARGEST, Frame
+from edge_gslsf.diagnosis.batch import Examiner, Outcome
 from edge_gslsf.monitor.pipeline import FEWEST_SAMPLES
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.reports import diagnosis_charts as charts
 from edge_gslsf.reports.page import write_page
+from edge_gslsf.reports.tables import describe, short_names, tabulate
 
 TONES = {"normal": "good", "unknown": "warn", "fault": "bad", "sensor_fault": "bad"}
 MOST_CLOSE_LOOKS, MOST_POINTS = 6, 1000
-EXCERPT_SECONDS, MOST_SAMPLES = 5, 1 << 22
 _DATE = re.compile(r"(?<!\d)(\d{4})" + r"\D?(\d\d)" * 5)
 
 
 class _Judged(NamedTuple):
     name: str
-    diagnosis: Diagnosis
+    outcome: Outcome
     verdict: Verdict
 
 
-def write_report(path: Path, diagnoses: Sequence[Diagnosis], examiner: Examiner, model: Path | None) -> None:
+def write_report(path: Path, outcomes: Sequence[Outcome], examiner: Examiner, model: Path | None) -> None:
     judged = [
-        _Judged(name, diagnosis, diagnosis.verdict)
-        for name, diagnosis in zip(short_names(diagnoses), diagnoses, strict=True)
-        if diagnosis.verdict
+        _Judged(name, outcome, outcome.verdict)
+        for name, outcome in zip(short_names(outcomes), outcomes, strict=True)
+        if outcome.verdict
     ]
     dates = _dates(judged)
     if dates:
@@ -48,7 +42,7 @@ def write_report(path: Path, diagnoses: Sequence[Diagnosis], examiner: Examiner,
         units = {verdict.metrics.unit or "uncalibrated" for verdict in verdicts}
         axis = "time in the file's name" if dates else "recording, in the order given"
         trend = charts.history(places, verdicts, axis, units.pop() if len(units) == 1 else "mixed units")
-    header, rows = tabulate(diagnoses)
+    header, rows = tabulate(outcomes)
     write_page(
         path,
         "diagnosis.html",
@@ -59,7 +53,7 @@ def write_report(path: Path, diagnoses: Sequence[Diagnosis], examiner: Examiner,
         close_looks=[_close_look(each, why, examiner) for why, each in _telling(judged)],
         header=header,
         rows=rows,
-        errors=[diagnosis.error for diagnosis in diagnoses if diagnosis.error],
+        errors=[outcome.error for outcome in outcomes if outcome.error],
     )
 
 
@@ -86,49 +80,24 @@ def _telling(judged: Sequence[_Judged]) -> list[tuple[str, _Judged]]:
 
 
 def _close_look(judged: _Judged, why: str, examiner: Examiner) -> dict[str, Any]:
-    entry, verdict = judged.diagnosis.entry, judged.verdict
-    signal = entry.open()
-    monitor, rate = examiner.monitor(entry, signal), signal.sample_rate
-    unit, rpm, duration = monitor.unit or "uncalibrated", monitor.rpm, signal.n_samples / rate
-    seconds = list(islice(examiner.verdicts(signal, monitor), 0, None, math.ceil(duration / MOST_POINTS)))
-
-    # The excerpt ends with the last second that agrees with the verdict.
-    length = min(round(rate * max(EXCERPT_SECONDS, MOST_TURNS * 60 / (rpm or math.inf))), MOST_SAMPLES)
-    start = max(round(verdict.time * rate) - length, 0)
-    samples = np.concatenate(list(examiner.blocks(signal, start, start + length)))
-    readable = np.abs(samples) < LARGEST
-    samples = np.where(readable, samples - (samples[readable].mean() if readable.any() else 0), 0)
-
-    pictures, band = [], None
-    if monitor.lines and rpm and verdict.state not in ("stopped", "sensor_fault") and samples.any():
-        envelope, band = _envelope(monitor.lines, samples, rate, rpm)
-        pictures += [envelope] if envelope else []
-    if len(samples) >= FEWEST_SAMPLES:
-        waveform = charts.waveform(samples, rate, start / rate, unit, rpm)
-        pictures = [waveform, charts.spectrum(samples, rate, unit, band), *pictures]
+    examination, verdict = examiner.examination(judged.outcome.entry), judged.verdict
+    seconds, shown = list(examination.verdicts(MOST_POINTS)), examination.spectra(verdict)
+    rate, unit, rpm = shown.format.sample_rate, shown.format.unit or "uncalibrated", verdict.metrics.rpm
+    pictures: list[str] = [charts.envelope_spectrum(shown.envelope)] if shown.envelope else []
+    if len(shown.samples) >= FEWEST_SAMPLES:
+        waveform = charts.waveform(shown.samples, rate, shown.start, unit, rpm)
+        band = shown.envelope.band if shown.envelope else None
+        pictures = [waveform, charts.spectrum(shown.samples, rate, unit, band), *pictures]
     if seconds and (len(seconds) > 1 or len(verdict.probabilities) > 1):
-        middles = [second.time - second.seconds / 2 for second in seconds]
+        middles = [second.time - second.duration / 2 for second in seconds]
         pictures.append(charts.history(middles, seconds, "time (s)", unit))
-    facts = [f"channel {signal.name}", f"{duration:,.4g} s at {rate:,.6g} Hz", rpm and f"{rpm:g} rpm"]
-    facts.append(monitor.settings.bearing and f"bearing {monitor.settings.bearing}")
+    facts = [f"channel {examination.signal.name}", f"{examination.duration:,.4g} s at {rate:,.6g} Hz"]
+    facts += [f"{rpm:g} rpm"] if rpm else []
     return {
         "name": judged.name,
-        "facts": " · ".join(str(fact) for fact in [why, *facts] if fact),
+        "facts": " · ".join(fact for fact in [why, *facts] if fact),
         "verdict": verdict,
         "fields": describe(verdict),
         "pictures": pictures,
-        "has_envelope": band is not None,
+        "has_envelope": shown.envelope is not None,
     }
-
-
-def _envelope(lines: LineSearch, samples: Array, rate: float, rpm: float) -> tuple[str, Any]:
-    """The chart of the band that decided, or else of the one with the strongest line, and that band."""
-    lines.envelope.forget()
-    cuts = np.linspace(0, len(samples), max(round(len(samples) / rate), 1) + 1).astype(int)
-    evidence = [lines.hear(Frame(samples[first:last], rate), rpm) for first, last in pairwise(cuts)][-1]
-    if lines.envelope.turns < 2:
-        return "", None
-    power = lines.envelope.spectrum()
-    strongest = int(power[:, 2 * BINS_PER_ORDER :].max(axis=1).argmax())
-    band = evidence.findings[0].band if evidence.findings else strongest
-    return charts.envelope_spectrum(power[band], lines.needed, lines.orders, rpm), lines.envelope.bands[band]

@@ -1,7 +1,6 @@
 """The charts of a diagnosis: what an analyst looks at before believing a verdict."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import cycle, groupby, pairwise
 from typing import Any
 
@@ -12,10 +11,8 @@ from matplotlib.figure import Figure
 from scipy.signal import welch
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.machine.bearings import Site
 from edge_gslsf.model.labels import is_healthy
-from edge_gslsf.monitor.envelope import BINS_PER_ORDER
-from edge_gslsf.monitor.evidence import HARMONICS, SLIP
+from edge_gslsf.monitor.spectra import EnvelopeSpectrum
 from edge_gslsf.monitor.verdict import Metrics, Verdict
 from edge_gslsf.reports.page import COLOURS, chart
 
@@ -26,7 +23,7 @@ STATE_COLOURS = {
     "stopped": "#aab3bd",
     "sensor_fault": COLOURS[4],
 }
-SITES: dict[Site, tuple[str, str]] = {
+SITES: dict[str, tuple[str, str]] = {
     "outer_race": ("outer race (BPFO)", COLOURS[3]),
     "inner_race": ("inner race (BPFI)", COLOURS[2]),
     "rolling_element": ("rolling element (2 × BSF)", COLOURS[4]),
@@ -76,26 +73,16 @@ def spectrum(
 
 
 @chart("The envelope spectrum, with the bearing's fault frequencies marked", height=3.4, wide=True)
-def envelope_spectrum(
-    figure: Figure, power: Array, needed: float, orders: dict[Site, float], rpm: float
-) -> None:
-    axes, shaft = figure.subplots(), rpm / 60
-    for site, order in orders.items():
-        name, colour = SITES[site]
-        for harmonic in HARMONICS:
-            line, label = harmonic * order * shaft, f"{name}, {order * shaft:.4g} Hz" * int(harmonic == 1)
-            axes.axvspan(line * (1 - SLIP), line * (1 + SLIP), color=colour, alpha=0.13, linewidth=0)
-            axes.axvline(line, color=colour, linewidth=1, alpha=0.8, linestyle=(0, (4, 2)), label=label)
-    hertz = np.arange(len(power)) / BINS_PER_ORDER * shaft
-    axes.plot(hertz, np.sqrt(power), color=INK, linewidth=0.7)
-    axes.axhline(np.sqrt(needed), color=COLOURS[0], linewidth=1, linestyle=":", label="two lines must pass")
-    top = 1.05 * HARMONICS[-1] * max(orders.values()) * shaft
-    axes.set(title="Envelope spectrum", xlabel="frequency (Hz)", ylabel="amplitude over the noise floor")
-    axes.set(xlim=(0, top), ylim=(0, None))
-    axes.grid(False, axis="x")
-    axes.secondary_xaxis("top", (partial(np.multiply, 1 / shaft), partial(np.multiply, shaft))).set_xlabel(
-        "shaft orders"
-    )
+def envelope_spectrum(figure: Figure, envelope: EnvelopeSpectrum) -> None:
+    axes = figure.subplots()
+    for marker in envelope.markers:
+        name, colour = SITES[marker.site]
+        for harmonic in range(1, 5):
+            label = f"{name}, {marker.frequency:.4g} Hz" * (harmonic == 1)
+            axes.axvline(harmonic * marker.frequency, color=colour, linewidth=1, linestyle="--", label=label)
+    axes.plot(envelope.frequencies, envelope.amplitudes, color=INK, linewidth=0.7)
+    axes.plot(envelope.frequencies, envelope.threshold, linestyle=":", label="two lines must pass")
+    axes.set(title="Envelope spectrum", xlabel="frequency (Hz)", ylim=(0, None), xmargin=0)
     figure.legend(loc="outside lower center", ncols=5, fontsize=8, columnspacing=1, handletextpad=0.4)
 
 

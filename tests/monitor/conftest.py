@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from edge_gslsf import GSLSF
-from edge_gslsf.monitor.pipeline import Monitor
-from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf import GSLSF, Monitor
 from edge_gslsf.simulator import simulate
 
 
@@ -36,7 +34,7 @@ def watch():
     """The verdicts on a whole signal."""
 
     def run(signal, model=None, rate=12_000, unit=None, full_scale=None, **settings):
-        monitor = Monitor(rate, MonitorSettings(**settings), model, unit=unit, full_scale=full_scale)
+        monitor = Monitor(rate, model=model, unit=unit, full_scale=full_scale, **settings)
         return monitor.feed(signal) + monitor.finish()
 
     return run

@@ -24,7 +24,7 @@ SECONDS = {
 def alerts(story, alarms=None):
     """Each character of the story is one second's verdict."""
     alarms = alarms or Alarms(AlarmSettings())
-    verdicts = (Verdict(reason="", time=at, seconds=1, **SECONDS[mark]) for at, mark in enumerate(story, 1))
+    verdicts = (Verdict(reason="", time=at, duration=1, **SECONDS[mark]) for at, mark in enumerate(story, 1))
     events = [event for verdict in verdicts for event in alarms.update(verdict)]
     return [(event.time, event.event, event.label or event.state) for event in events]
 

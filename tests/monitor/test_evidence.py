@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
+from edge_gslsf import Monitor
 from edge_gslsf.machine.bearings import parse_bearing
-from edge_gslsf.monitor.pipeline import Monitor
-from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.simulator import simulate
 
 RATE = 12_000
@@ -84,8 +83,8 @@ def test_a_rate_too_low_to_show_the_lines_proves_nothing(watch):
 
 
 def test_the_evidence_follows_the_speed_and_abstains_without_it():
-    monitor, found = Monitor(RATE, MonitorSettings(bearing="6205")), []
+    monitor, found = Monitor(RATE, bearing="6205"), []
     for rpm, known in (1800, False), (1800, True), (1200, True), (1500, True), (1500, False):
-        monitor.rpm = rpm if known else None
+        monitor.reported_rpm = rpm if known else None
         found += [(each.state, each.fault) for each in monitor.feed(simulate(1, RATE, "outer_race", rpm=rpm))]
     assert found == [("unknown", None), *[("fault", "outer_race")] * 3, ("unknown", None)]

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from edge_gslsf import Monitor
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.alarms import Alarms
-from edge_gslsf.monitor.pipeline import Monitor
-from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
+from edge_gslsf.monitor.settings import AlarmSettings
 from edge_gslsf.monitor.summary import Summary
 from edge_gslsf.simulator import simulate
 
@@ -26,7 +26,7 @@ def said(verdicts):
 @given(st.lists(st.floats(0, 1), max_size=30), st.sampled_from([12_000, 17_066.67, 44_100]))
 def test_streaming_equals_batch_for_any_blocks(watch, classifier, cuts, rate):
     signal = simulate(4.6, rate, "inner_race", onset=2)
-    monitor = Monitor(rate, MonitorSettings(**PHYSICS), classifier, unit="g")
+    monitor = Monitor(rate, **PHYSICS, model=classifier, unit="g")
     blocks = np.split(signal, sorted(round(cut * len(signal)) for cut in cuts))
     streamed = [verdict for block in blocks for verdict in monitor.feed(block)] + monitor.finish()
     assert len(streamed) == 5
@@ -34,10 +34,10 @@ def test_streaming_equals_batch_for_any_blocks(watch, classifier, cuts, rate):
 
 
 def test_nothing_is_joined_across_a_gap(watch, classifier):
-    monitor = Monitor(48_000, MonitorSettings(**PHYSICS), classifier)
+    monitor = Monitor(48_000, **PHYSICS, model=classifier)
     monitor.feed(simulate(2.55, 48_000, "outer_race"))
     (gap,) = monitor.gap(0.45)
-    assert (gap.state, gap.time, gap.seconds) == ("sensor_fault", pytest.approx(3), pytest.approx(1))
+    assert (gap.state, gap.time, gap.duration) == ("sensor_fault", pytest.approx(3), pytest.approx(1))
     after = simulate(2, 48_000, seed=1)
     for resumed, fresh in zip(monitor.feed(after), watch(after, classifier, 48_000, **PHYSICS), strict=True):
         assert resumed.time == pytest.approx(fresh.time + 3)
@@ -57,7 +57,7 @@ def test_a_capture_that_turns_faulty_gives_one_alert_with_its_label(watch, class
 
 
 def test_a_new_model_takes_over_without_a_gap_and_an_unsuitable_one_does_not(baseline, classifier):
-    monitor = Monitor(12_000, MonitorSettings(), baseline)
+    monitor = Monitor(12_000, model=baseline)
     verdicts = monitor.feed(OUTER[:18_000])
     monitor.set_model(classifier)
     with pytest.raises(InputError, match="too low"):

@@ -1,0 +1,1 @@
+"""Verdicts on recordings, by streaming each through the pipeline that the daemon uses."""

@@ -1,0 +1,76 @@
+"""One signal's way through the pipeline."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import asdict
+
+from edge_gslsf.arrays import Samples
+from edge_gslsf.monitor.pipeline import Pipeline
+from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.monitor.spectra import Spectra, spectra_of
+from edge_gslsf.monitor.summary import Summary
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.recordings.failures import naming
+from edge_gslsf.recordings.reader import Signal
+
+if TYPE_CHECKING:
+    from edge_gslsf.model.classifier import Model
+
+EXCERPT_SECONDS, MOST_EXCERPT_SAMPLES = 5, 1 << 22
+
+
+class Diagnosis(Verdict, frozen=True, kw_only=True):
+    """The verdict on a whole recording."""
+
+    file: str
+    seconds: dict[str, float]  # how long each state held
+
+
+class Examination:
+    """Each method reads the signal anew, a block at a time."""
+
+    def __init__(
+        self,
+        signal: Signal,
+        settings: MonitorSettings,
+        model: "Model | None" = None,
+        full_scale_g: float | None = None,
+    ) -> None:
+        self.signal, self.settings, self.model = signal, settings, model
+        self._gain, self.format = signal.format.calibrated(full_scale_g)
+        self.duration = signal.n_samples / signal.sample_rate
+
+    def verdicts(self, most: float = math.inf) -> Iterator[Verdict]:
+        """The verdict on each second, or on `most` of them, evenly spaced."""
+        return islice(self._run(self._pipeline()), 0, None, max(math.ceil(self.duration / most), 1))
+
+    def diagnosis(self) -> Diagnosis:
+        summary = Summary(self.verdicts(), self.settings.machine)
+        file = str(self.signal.path)
+        return Diagnosis(**asdict(summary.verdict()), file=file, seconds=summary.seconds)
+
+    def spectra(self, verdict: Verdict) -> Spectra:
+        """The signal that leads up to the end of a verdict, and the spectra that it rests on."""
+        pipeline, rate = self._pipeline(), self.signal.sample_rate
+        stop = round(verdict.time * rate) or self.signal.n_samples
+        for _ in self._run(pipeline, stop):
+            pass
+        start = max(stop - min(round(EXCERPT_SECONDS * rate), MOST_EXCERPT_SAMPLES), 0)
+        samples = np.concatenate([*self._blocks(start, stop), np.empty(0, np.float32)])
+        return spectra_of(samples, self.format, start / rate, pipeline.envelope_spectrum())
+
+    def _pipeline(self) -> Pipeline:
+        with naming(self.signal.path):
+            return Pipeline(self.format, self.settings, self.model)
+
+    def _run(self, pipeline: Pipeline, stop: int | None = None) -> Iterator[Verdict]:
+        for block in self._blocks(0, stop):
+            yield from pipeline.feed(block)
+        yield from pipeline.finish()
+
+    def _blocks(self, start: int, stop: int | None) -> Iterator[Samples]:
+        return (block if self._gain == 1 else block * self._gain for block in self.signal.blocks(start, stop))

@@ -1,0 +1,107 @@
+"""`diagnose` and `spectra`, as a program calls them."""
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from edge_gslsf.diagnosis.examination import Diagnosis, Examination
+from edge_gslsf.monitor.settings import Options, settings_from
+from edge_gslsf.monitor.spectra import Spectra
+from edge_gslsf.recordings.reader import Signal, as_signal
+
+if TYPE_CHECKING:
+    from edge_gslsf.model.classifier import Model
+
+Recording = str | PathLike[str] | Signal | ArrayLike
+
+
+class DiagnoseOptions(Options, total=False):
+    model: "Model | str | PathLike[str] | None"
+    sample_rate: float | None
+    channel: str | int | None
+    unit: str | None
+    full_scale_g: float | None
+
+
+def diagnose(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Diagnosis:
+    """Give one verdict on a whole recording, as `edge-gslsf diagnose` does.
+
+    Parameters
+    ----------
+    recording : path, signal from `read`, or array of shape (n,)
+        An array needs `sample_rate`.
+    model : Model or path, optional
+        From `train` or `load`.
+    bearing : str, optional
+        A designation, or "elements,element diameter,pitch diameter[,contact angle]".
+    rpm : float, optional
+        The shaft's speed.
+    sample_rate : float, optional
+        In Hz, for an array or a file that states none.
+    channel : str or int, optional
+        A name, or a number counted from 1, where the file holds several.
+    unit : str, optional
+        The unit of an array, such as "g".
+    full_scale_g : float, optional
+        The acceleration that a sample of 1 stands for, where the recording has no unit or is in volts.
+    machine : str, optional
+        The ISO 10816-3 class, such as "group2-rigid".
+    stopped_below : float, optional
+        The RMS below which the machine is stopped.
+
+    Returns
+    -------
+    Diagnosis
+        Its attributes are named as in the JSON of the command: `state`, `fault`, `reason` and so on.
+
+    Examples
+    --------
+    >>> import edge_gslsf as eg
+    >>> from edge_gslsf.simulator import simulate
+    >>> samples = simulate(3, 12_000, "inner_race")
+    >>> verdict = eg.diagnose(samples, sample_rate=12_000, bearing="6205", rpm=1797)
+    >>> verdict.state, verdict.fault
+    ('fault', 'inner_race')
+    """
+    return _examination(recording, **options).diagnosis()
+
+
+def spectra(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Spectra:
+    """Give the waveform and the spectra behind the verdict of `diagnose`, whose parameters it takes.
+
+    Returns
+    -------
+    Spectra
+        `samples`, of shape (n,), are the last seconds that agree with the verdict. `spectrum`, `velocity` and
+        `envelope` each hold `frequencies` in Hz and `amplitudes`, both of shape (lines,).
+
+    Examples
+    --------
+    >>> import edge_gslsf as eg
+    >>> from edge_gslsf.simulator import simulate
+    >>> samples = simulate(3, 12_000, "outer_race")
+    >>> envelope = eg.spectra(samples, sample_rate=12_000, bearing="6205", rpm=1797).envelope
+    >>> round(envelope.frequencies[envelope.amplitudes.argmax()])  # the outer race is struck at 107 Hz
+    107
+    """
+    examination = _examination(recording, **options)
+    return examination.spectra(examination.diagnosis())
+
+
+def _examination(
+    recording: Recording,
+    model: "Model | str | PathLike[str] | None" = None,
+    sample_rate: float | None = None,
+    channel: str | int | None = None,
+    unit: str | None = None,
+    full_scale_g: float | None = None,
+    **options: Any,
+) -> Examination:
+    settings = settings_from(Options(**options))  # type: ignore[typeddict-item]
+    if isinstance(model, str | PathLike):
+        from edge_gslsf import load
+
+        model = load(model)
+    signal = as_signal(recording, sample_rate=sample_rate, channel=channel, unit=unit)
+    return Examination(signal, settings, model, full_scale_g)

@@ -1,0 +1,82 @@
+"""What an analyst looks at before believing a verdict."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edge_gslsf.arrays import Array, Samples
+from edge_gslsf.monitor.frame import LARGEST
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.signal.units import conversion, quantity
+
+SEGMENT_SECONDS = 2.0  # spectra of this length are averaged, which gives lines 0.5 Hz apart
+VELOCITY_BAND = 2, 1000  # Hz
+
+
+class Spectrum(NamedTuple):
+    frequencies: Array  # Hz, evenly spaced
+    amplitudes: Array  # RMS
+    unit: str | None
+
+
+class Marker(NamedTuple):
+    """Where a defect would put its lines."""
+
+    site: str
+    bearing: str
+    frequency: float  # Hz
+    sidebands: float | None  # their spacing in Hz, if this kind of defect has any
+
+
+class EnvelopeSpectrum(NamedTuple):
+    frequencies: Array  # Hz at the speed `rpm`, evenly spaced
+    amplitudes: Array  # RMS, in the signal's unit
+    threshold: Array  # the amplitude that a line must pass to count
+    band: tuple[float, float]  # Hz; the band that was demodulated
+    rpm: float | None
+    markers: list[Marker]
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """An excerpt of a signal, about its mean, with its spectra. Each is None where it cannot be had."""
+
+    samples: Samples
+    format: SignalFormat
+    start: float  # seconds into the signal
+    spectrum: Spectrum | None
+    velocity: Spectrum | None  # needs a calibration
+    envelope: EnvelopeSpectrum | None
+
+
+def spectra_of(
+    samples: Samples, format: SignalFormat, start: float = 0.0, envelope: EnvelopeSpectrum | None = None
+) -> Spectra:
+    readable = np.abs(samples) < LARGEST
+    samples = np.where(readable, samples - (samples[readable].mean() if readable.any() else 0), 0)
+    spectrum = _averaged_spectrum(samples, format) if len(samples) > 2 else None
+    return Spectra(samples, format, start, spectrum, spectrum and _as_velocity(spectrum), envelope)
+
+
+def _averaged_spectrum(samples: Samples, format: SignalFormat) -> Spectrum:
+    length = min(round(SEGMENT_SECONDS * format.sample_rate), len(samples))
+    window = np.hanning(length)
+    segments = sliding_window_view(samples, length)[:: length // 2]
+    power = sum(np.abs(np.fft.rfft(segment * window)) ** 2 for segment in segments) / len(segments)
+    amplitudes = np.sqrt(2 * power) / window.sum()
+    return Spectrum(np.fft.rfftfreq(length, 1 / format.sample_rate), amplitudes, format.unit)
+
+
+def _as_velocity(spectrum: Spectrum) -> Spectrum | None:
+    lowest, highest = VELOCITY_BAND
+    band = (spectrum.frequencies >= lowest) & (spectrum.frequencies <= highest)
+    frequencies, amplitudes = spectrum.frequencies[band], spectrum.amplitudes[band]
+    match quantity(spectrum.unit):
+        case "acceleration":
+            factor = conversion(spectrum.unit, "mm/s²") / (2 * np.pi * frequencies)
+            return Spectrum(frequencies, amplitudes * factor, "mm/s")
+        case "velocity":
+            return Spectrum(frequencies, amplitudes * conversion(spectrum.unit, "mm/s"), "mm/s")
+    return None
