@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from edge_gslsf.arrays import Samples
+from edge_gslsf.machine.iso import STRICTEST
 from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import Spectra, spectra_of
@@ -49,7 +50,7 @@ class Examination:
         return islice(self._run(self._pipeline()), 0, None, max(math.ceil(self.duration / most), 1))
 
     def diagnosis(self) -> Diagnosis:
-        summary = Summary(self.verdicts(), self.settings.machine)
+        summary = Summary(self.verdicts(), self.settings.machine or STRICTEST)
         file = str(self.signal.path)
         return Diagnosis(**asdict(summary.verdict()), file=file, seconds=summary.seconds)
 

@@ -98,7 +98,7 @@ def _examination(
     full_scale_g: float | None = None,
     **options: Any,
 ) -> Examination:
-    settings = settings_from(Options(**options))  # type: ignore[typeddict-item]
+    settings = settings_from(options)
     if isinstance(model, str | PathLike):
         from edge_gslsf import load
 

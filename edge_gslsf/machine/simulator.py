@@ -59,6 +59,8 @@ class Simulator:
         self._fault, self._severity, self._onset, self._growth = fault, severity, onset, growth
         self._shaft = rpm / 60
         orders = parse_bearing(bearing).orders
+        if (fault or "cage") not in orders:
+            raise InputError(f"the simulator needs the orders of {bearing!r}; give its geometry instead")
         self._cage = self._shaft * orders["cage"] * (1 - SLIP)
         # A slow cage meets the outer race less often, and the inner race more often.
         lag = SLIP * orders["outer_race"] if fault == "inner_race" else -SLIP * orders[fault or "cage"]

@@ -1,18 +1,20 @@
 """Which part of the bearing, if any, the lines of an envelope spectrum point to."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.machine.bearings import Bearing, Site
+from edge_gslsf.machine.bearings import Bearing, Site, parse_bearing
 from edge_gslsf.monitor.envelope import BINS_PER_ORDER, Envelope
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import MAINS
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Marker
 from edge_gslsf.monitor.verdict import Finding
+from edge_gslsf.signal.format import SignalFormat
 
 HARMONICS = np.arange(1, 5)
 SLIP = 0.02  # also covers a nameplate's speed and another maker's geometry
@@ -33,8 +35,15 @@ class Line(NamedTuple):
     """A family of envelope lines, by its first."""
 
     hertz: float
-    order: float | None  # None without a speed
-    strength: float
+    order: float  # 0 without a speed
+    amplitude: float  # RMS, in the signal's unit
+
+
+class Familiar(NamedTuple):
+    """What the envelope of the healthy machine held, and is therefore no news."""
+
+    lines: Sequence[Line] = ()
+    impulsiveness: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,8 +60,9 @@ class Evidence:
 
 
 class EnvelopeAnalysis:
-    def __init__(self, bearing: Bearing, sample_rate: float) -> None:
-        self.orders = bearing.orders
+    def __init__(self, format: SignalFormat, bearings: Sequence[Bearing]) -> None:
+        sample_rate, self._known = format.sample_rate, bool(bearings and len(bearings[0].orders) == 4)
+        self.orders = (bearings[0] if self._known else parse_bearing("6205")).orders
         self._highest = max(self.orders.values()) * (1 + SLIP)
         self.envelope = Envelope(sample_rate, HARMONICS[-1] * self._highest + 2)
         # A defect that travels through the load zone shows sidebands at the rate of that travel.
@@ -67,7 +77,9 @@ class EnvelopeAnalysis:
     def reset(self) -> None:
         self.envelope.reset()
 
-    def examine(self, frame: Frame) -> Evidence:
+    def examine(self, frame: Frame, familiar: Familiar | None = None) -> Evidence:
+        if not self._known:
+            return Evidence(doubt="no bearing is given")
         if not frame.shaft:
             self.reset()
             return Evidence(doubt="the shaft speed is unknown")

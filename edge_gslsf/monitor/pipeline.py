@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from edge_gslsf.arrays import Array
+from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
-from edge_gslsf.machine.bearings import parse_bearing
+from edge_gslsf.machine.iso import STRICTEST
 from edge_gslsf.monitor import quality
 from edge_gslsf.monitor.classifier import Classification, Classifier
 from edge_gslsf.monitor.decision import decide
@@ -16,9 +16,9 @@ from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import measure
 from edge_gslsf.monitor.settings import MonitorSettings
-from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum
-from edge_gslsf.monitor.verdict import Metrics, SpeedSource, Verdict
+from edge_gslsf.monitor.speed import SpeedFinder
+from edge_gslsf.monitor.verdict import Metrics, Verdict
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.units import conversion, quantity
 
@@ -45,14 +45,12 @@ class Pipeline:
         self.format, self.settings = format, settings
         self.reported_rpm: float | None = None
         self.time = 0.0  # seconds of signal up to the last verdict, gaps included
-        self._envelope = EnvelopeAnalysis(parse_bearing(settings.bearing), rate) if settings.bearing else None
+        self._envelope = EnvelopeAnalysis(format, settings.bearings)
+        self._speed = SpeedFinder(format, settings)
         self._buffer, self._filled = np.empty(round(rate), np.float32), 0
+        self._tacho: Samples | None = None  # the tachometer's samples beside those in the buffer
         self._unbroken = False  # whether the buffer continues a frame that was judged
         self.set_model(model)
-
-    @property
-    def _rpm(self) -> float | None:
-        return self.settings.rpm if self.reported_rpm is None else self.reported_rpm
 
     def set_model(self, model: "Model | None") -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
@@ -60,13 +58,20 @@ class Pipeline:
 
     def envelope_spectrum(self) -> EnvelopeSpectrum | None:
         """The envelope spectrum behind the latest verdict, or None if it rests on none."""
-        return self._envelope.spectrum() if self._envelope else None
+        return self._envelope.spectrum()
 
-    def feed(self, samples: Array) -> list[Verdict]:
+    def feed(self, samples: Array, tacho: Array | None = None) -> list[Verdict]:
+        """`tacho` holds a tachometer's sample for each of `samples`."""
         verdicts = []
+        if tacho is None:
+            self._tacho = None
+        elif self._tacho is None:
+            self._tacho = np.zeros_like(self._buffer)
         while len(samples):
             taken = min(len(samples), len(self._buffer) - self._filled)
             self._buffer[self._filled : self._filled + taken] = samples[:taken]
+            if tacho is not None and self._tacho is not None:
+                self._tacho[self._filled : self._filled + taken], tacho = tacho[:taken], tacho[taken:]
             samples, self._filled = samples[taken:], self._filled + taken
             if self._filled == len(self._buffer):
                 verdicts.append(self._judge(last=False))
@@ -89,7 +94,7 @@ class Pipeline:
         self._skip()
         self._reset()
         self.time += seconds
-        metrics = Metrics(rpm=self._rpm, unit=self.format.unit)
+        metrics = Metrics(unit=self.format.unit)
         return [self._stamp(Verdict(state="sensor_fault", reason=reason, metrics=metrics), self.time - start)]
 
     def _skip(self) -> None:
@@ -99,8 +104,8 @@ class Pipeline:
     def _reset(self) -> None:
         if self._classifier:
             self._classifier.reset()
-        if self._envelope:
-            self._envelope.reset()
+        self._envelope.reset()
+        self._speed.reset()
 
     def _stamp(self, verdict: Verdict, seconds: float) -> Verdict:
         return replace(verdict, time=self.time, duration=seconds)
@@ -109,18 +114,18 @@ class Pipeline:
         frame = Frame(self._buffer[: self._filled], self.format.sample_rate)
         self._skip()
         self._unbroken = True
-        metrics = measure(frame, self.format.unit, self._rpm, self.settings.machine)
+        tacho = None if self._tacho is None else self._tacho[: len(frame.samples)]
+        frame.shaft = shaft = self._speed.find(frame, self.reported_rpm, tacho)
+        machine = self.settings.machine or STRICTEST
+        metrics = measure(frame, self.format.unit, shaft.rpm if shaft else None, machine)
+        metrics = replace(metrics, rpm_source=shaft.source if shaft else None)
         if verdict := self._screen(frame):
             self._reset()
         else:
-            if self._rpm:
-                source: SpeedSource = "given" if self.reported_rpm is None else "topic"
-                frame.shaft = Shaft.steady(self._rpm, source, frame.seconds)
-                metrics = replace(metrics, rpm_source=source)
             classified = self._classifier.classify(frame, last=last) if self._classifier else None
             evidence = self._evidence(frame, classified)
             verdict = decide(classified, evidence, quality.mains_hum(frame))
-            if self._envelope and (evidence.pending or not self._rpm):
+            if self.settings.bearing and (evidence.pending or not shaft):
                 verdict = replace(verdict, envelope_abstains=True)
             if classified and verdict.state not in ("stopped", "sensor_fault"):
                 verdict = replace(verdict, probabilities=classified.probabilities)
@@ -131,7 +136,7 @@ class Pipeline:
         """The verdict on a frame that shows no running machine."""
         if problem := quality.sensor_problem(frame, self.format.full_scale):
             return Verdict(state="sensor_fault", reason=problem)
-        if self._rpm == 0:
+        if 0 in (self._speed.plant_rpm, self.settings.rpm):
             return Verdict(state="stopped", reason="The shaft speed is 0 rpm.")
         if quality.is_silent(frame, self.format.full_scale):
             return Verdict(state="stopped", reason="The signal is only the converter's own noise.")
@@ -149,7 +154,7 @@ class Pipeline:
         return NOISE_FLOOR_OF_FULL_SCALE * (self.format.full_scale or 0.0)
 
     def _evidence(self, frame: Frame, classified: Classification | None) -> Evidence:
-        evidence = self._envelope.examine(frame) if self._envelope else Evidence(doubt="no bearing is given")
+        evidence = self._envelope.examine(frame)
         if classified is None and self._classifier:
             return amend(evidence, doubt="the signal is shorter than the model's window", pending=True)
         if classified is None and evidence.doubt:

@@ -1,43 +1,57 @@
 """What a user can say about a measuring point. Loads no NumPy, so a configuration is checked at once."""
 
 import math
-from typing import TypedDict
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, TypedDict, get_args
 
 from msgspec import Struct
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.machine.bearings import parse_bearing
-from edge_gslsf.machine.iso import STRICTEST, Machine
+from edge_gslsf.machine.bearings import Bearing, parse_bearing
+from edge_gslsf.machine.iso import Machine
 
 MAX_RPM = 200_000
+SLOWEST_RPM = 1.0  # any less is a standstill, where a smoothing filter has come to rest
+MAX_BEARINGS, MAX_PULSES = 8, 10_000
+
+Speed = float | tuple[float, float]
+"""A nominal speed in rpm, or the lowest and highest of a variable-speed drive."""
 
 
 class MonitorSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    bearing: str | None = None
-    rpm: float | None = None
-    machine: Machine = STRICTEST  # its ISO 10816-3 class, for the velocity zone
+    bearing: str | tuple[str, ...] | None = None
+    rpm: Speed | None = None
+    rpm_ratio: float = 1.0  # this shaft's turns for one unit of the topic's or the tachometer's
+    tacho_pulses: int = 1  # in one turn of the tachometer's shaft
+    machine: Machine | None = None  # its ISO 10816-3 class, for the velocity zone
     stopped_below: float | None = None  # an RMS, in the signal's unit
+    limits: dict[str, float] = {}  # by the name of a trend value
 
     def __post_init__(self) -> None:
-        if self.bearing is not None:
-            parse_bearing(self.bearing)
-        if self.rpm is not None and not 0 <= self.rpm <= MAX_RPM:
+        if len(self.bearings) > MAX_BEARINGS:
+            raise InputError(f"a point takes {MAX_BEARINGS} bearings; name those nearest to its sensor")
+        if isinstance(self.rpm, tuple):
+            if len(self.rpm) != 2 or not (0 <= self.rpm[0] <= self.rpm[1] <= MAX_RPM and self.rpm[1]):
+                raise InputError(f"rpm is {list(self.rpm)}; give the lowest speed, then the highest")
+        elif self.rpm is not None and not 0 <= self.rpm <= MAX_RPM:
             raise InputError(f"rpm is {self.rpm:g}; give the shaft's speed, from 0 to {MAX_RPM}")
+        if not 0 < self.rpm_ratio < math.inf:
+            raise InputError(f"rpm_ratio is {self.rpm_ratio:g}; give this shaft's turns for one reported")
+        if not 1 <= self.tacho_pulses <= MAX_PULSES:
+            raise InputError(
+                f"tacho_pulses is {self.tacho_pulses}; give the pulses a turn, 1 to {MAX_PULSES}"
+            )
+        if self.machine not in (None, *get_args(Machine)):
+            raise InputError(f"machine is {self.machine!r}; choose from {', '.join(get_args(Machine))}")
         if self.stopped_below is not None and not 0 < self.stopped_below < math.inf:
             raise InputError(f"stopped_below is {self.stopped_below:g}; give an RMS above 0")
 
-
-class Options(TypedDict, total=False):
-    """`MonitorSettings`, as keywords of the Python interface."""
-
-    bearing: str | None
-    rpm: float | None
-    machine: Machine
-    stopped_below: float | None
-
-
-def settings_from(options: Options) -> MonitorSettings:
-    return MonitorSettings(**options)
+    @property
+    def bearings(self) -> list[Bearing]:
+        texts = [self.bearing] if isinstance(self.bearing, str) else self.bearing or []
+        return [parse_bearing(text) for text in dict.fromkeys(texts)]
 
 
 class AlarmSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -49,3 +63,40 @@ class AlarmSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def __post_init__(self) -> None:
         if not (0 <= self.raise_after < math.inf and 0 <= self.clear_after < math.inf):
             raise InputError("raise_after and clear_after are delays; give 0 or more seconds")
+
+
+class Options(TypedDict, total=False):
+    """`MonitorSettings`, as keywords of the Python interface."""
+
+    bearing: str | int | Sequence[str | int] | None
+    rpm: float | str | Sequence[float] | None
+    rpm_ratio: float
+    tacho_pulses: int
+    machine: Machine | None
+    stopped_below: float | None
+    limits: Mapping[str, float]
+
+
+def settings_from(options: Mapping[str, Any]) -> MonitorSettings:
+    """Settings from `Options`, in any of the forms that a program or a command line gives them."""
+    known = MonitorSettings.__struct_fields__
+    for name in options.keys() - known:
+        alike = get_close_matches(name, known, n=1, cutoff=0)[0]
+        raise TypeError(f"there is no option {name!r}; did you mean {alike!r}?")
+    given = {name: value for name, value in options.items() if value is not None}
+    if "bearing" in given:
+        several = isinstance(given["bearing"], list | tuple)
+        given["bearing"] = tuple(map(str, given["bearing"])) or None if several else str(given["bearing"])
+    if "rpm" in given:
+        given["rpm"] = parse_speed(given["rpm"])
+    return MonitorSettings(**given)
+
+
+def parse_speed(rpm: Any) -> Any:
+    """A `Speed` from a number, a pair, or text such as `1500` or `600-1800`."""
+    parts: Any = re.split(r"(?<=[\d\s])(?:-|–|\.\.|to)", rpm) if isinstance(rpm, str) else rpm
+    try:
+        speeds = tuple(map(float, parts)) if hasattr(parts, "__len__") else (float(parts),)
+    except (ValueError, TypeError):
+        raise InputError(f"rpm is {rpm!r}; give a speed such as 1500, or a range such as 600-1800") from None
+    return speeds[0] if len(speeds) == 1 else speeds

@@ -60,10 +60,15 @@ class Monitor(Pipeline):
         self._gain, format = recorded.calibrated(full_scale_g)
         super().__init__(format, settings_from(options), model)
 
-    def feed(self, samples: ArrayLike) -> list[Verdict]:
-        """Take the next samples, of shape (n,), and return the verdicts on the seconds that they complete."""
-        block = one_channel(samples)
-        return super().feed(block if self._gain == 1 else block * self._gain)
+    def feed(self, samples: ArrayLike, tacho: ArrayLike | None = None) -> list[Verdict]:
+        """Take the next samples, and return the verdicts on the seconds that they complete.
+
+        `samples` has the shape (n,). So has `tacho`, the pulses of a tachometer that is sampled beside them.
+        """
+        block, pulses = one_channel(samples), None if tacho is None else one_channel(tacho)
+        if pulses is not None and len(pulses) != len(block):
+            raise InputError(f"tacho has {len(pulses)} samples; give one for each of the {len(block)} others")
+        return super().feed(block if self._gain == 1 else block * self._gain, pulses)
 
 
 def one_channel(samples: ArrayLike) -> np.ndarray:
