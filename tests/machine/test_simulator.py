@@ -52,3 +52,21 @@ def test_a_fault_begins_at_its_onset_and_grows():
 def test_the_machine_is_the_same_at_any_sample_rate(fault):
     slow, fast = simulate(10, RATE, fault), resample_poly(simulate(10, 4 * RATE, fault), 1, 4)
     np.testing.assert_allclose(welch(slow, nperseg=64)[1][1:26], welch(fast, nperseg=64)[1][1:26], rtol=0.2)
+
+
+def test_tones_strikes_and_tachometer_follow_a_changing_speed():
+    machine = {"speeds": [(2, 600), (4, 1800)], "gear_teeth": 23}
+    simulator = Simulator(RATE, "outer_race", **machine)
+    seconds = simulator.read(6 * RATE).reshape(6, RATE)
+    pulses = (np.diff(simulator.tachometer(0, 6 * RATE + 1, pulses=4)) > 0).reshape(6, RATE).sum(axis=1)
+    assert pulses.tolist() == [40, 40, 60, 100, 120, 120]
+    sound = simulate(6, RATE, **machine).reshape(6, RATE)
+    for second, hertz in (1, 10), (5, 30):
+        assert np.abs(np.fft.rfft(sound[second])).argmax() == 23 * hertz
+        strikes = np.abs(np.fft.rfft((seconds[second] - sound[second]) ** 2))
+        assert 5 + strikes[5 : 5 * hertz].argmax() == pytest.approx(ORDERS["outer_race"] * hertz, abs=1)
+
+
+def test_a_standstill_leaves_only_the_sensors_noise():
+    stopped = simulate(4, RATE, "outer_race", speeds=[(1, 1500), (2, 0)], vanes=5)[3 * RATE :]
+    assert stopped.std() == pytest.approx(2e-4 * (RATE / 2) ** 0.5, rel=0.03)
