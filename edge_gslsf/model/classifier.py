@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -14,9 +14,12 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.file import VERSION, Contents, Header, damaged, read, write
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.model.novelty import NoveltyReference
-from edge_gslsf_kernels.features import FilterBank
-from edge_gslsf_kernels.softmax import probabilities
+
+if TYPE_CHECKING:  # a model that only holds a baseline is judged without Numba
+    from edge_gslsf.model.baseline import Baseline
+    from edge_gslsf_kernels.features import FilterBank
 
 _ARRAYS = "classes", "filters", "offsets", "weights"
 
@@ -33,23 +36,37 @@ class Model:
     shape_features: bool  # which of the two feature maps
     weights: Array  # (noise regimes, classes + 1, features + 1): the last row scores the regime
     novelty: NoveltyReference | None = None
+    baseline: "Baseline | None" = None  # the sound machine's levels at each speed and load
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
-    def _bank(self) -> FilterBank:
+    def healthy(self) -> Array:
+        """For each class, whether it is a sound machine."""
+        return np.array([is_healthy(label) for label in self.classes])
+
+    @property
+    def has_fault_classes(self) -> bool:
+        return not self.healthy.all()
+
+    @cached_property
+    def _bank(self) -> "FilterBank":
+        from edge_gslsf_kernels.features import FilterBank
+
         return FilterBank(self.filters, self.offsets, self.window, self.shape_features)
 
     def transform(self, X: ArrayLike) -> Array:
         return self._bank(X)
 
-    def responses(self, features: Array) -> Array:
-        """Each filter's mean absolute response, up to one factor a window, from the result of `transform`."""
-        return np.exp(features[:, : len(self.filters)]) if self.shape_features else features
+    def decibels(self, features: Array) -> Array:
+        """The result of `transform` in dB. The first columns are the filters' levels, up to one gain."""
+        return 20 / np.log(10) * (features if self.shape_features else np.log(np.maximum(features, 1e-30)))
 
     def classify(self, features: Array) -> Array:
         """Class probabilities from the result of `transform`."""
+        from edge_gslsf_kernels.softmax import probabilities
+
         return probabilities(features, self.weights)
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -76,6 +93,8 @@ class Model:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.novelty:
             arrays |= {f"novelty.{name}": array for name, array in vars(self.novelty).items()}
+        if self.baseline:
+            arrays |= {f"baseline.{name}": array for name, array in self.baseline.to_arrays().items()}
         return Contents(VERSION, header, arrays)
 
 
@@ -98,8 +117,13 @@ def _model_of(contents: Contents, name: str) -> Model:
     try:
         header, arrays = contents.upgraded()
         own: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
-        novelty = _group(arrays, "novelty.")
-        model = Model(**asdict(header), **own, novelty=NoveltyReference(**novelty) if novelty else None)
+        if novelty := _group(arrays, "novelty."):
+            own["novelty"] = NoveltyReference(**novelty)
+        if baseline := _group(arrays, "baseline."):
+            from edge_gslsf.model.baseline import Baseline
+
+            own["baseline"] = Baseline.from_arrays(baseline)
+        model = Model(**asdict(header), **own)
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(name) from error
     # A copy of an older model keeps its format, and so the digest by which alerts name it.

@@ -51,8 +51,10 @@ class Contents(NamedTuple):
 
 
 def _from_format_1(old: Contents) -> Contents:
-    """Format 1 called the novelty reference `baseline`."""
+    """Format 1 called the novelty reference `baseline`, and discounted no drift."""
     arrays = {name.replace("baseline.", "novelty."): array for name, array in old.arrays.items()}
+    if "novelty.profiles" in arrays:
+        arrays["novelty.drift"] = arrays["novelty.profiles"][:0]
     return Contents(2, old.header, arrays)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 
+WINDOW_SECONDS = 0.1
 BATCH_SAMPLES = 1 << 17  # handled at a time, so that they stay in the processor's cache
 
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from edge_gslsf.machine.bearings import as_site
-from edge_gslsf.monitor.classifier import Classification
+from edge_gslsf.model.classification import Classification
 from edge_gslsf.monitor.evidence import Evidence
 from edge_gslsf.monitor.verdict import Finding, Verdict
 
@@ -67,7 +67,7 @@ def _labelled(classified: Classification, more: str = "") -> Verdict:
 def _strangeness(classified: Classification) -> str:
     if classified.novelty == classified.change:
         return f"The vibration is unlike the model's training (novelty {classified.novelty:.2f}, limit 1)."
-    times, measure = max((classified.louder, "level"), (classified.sharper, "kurtosis"))
+    times, measure = max((classified.louder or 0, "level"), (classified.sharper or 0, "kurtosis"))
     return f"The {measure} is {times:.1f} times the highest that the model has learnt as healthy."
 
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.machine.iso import STRICTEST
+from edge_gslsf.model.classification import Classification
 from edge_gslsf.monitor import quality
-from edge_gslsf.monitor.classifier import Classification, Classifier
+from edge_gslsf.monitor.classifier import Classifier
 from edge_gslsf.monitor.decision import decide
 from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
 from edge_gslsf.monitor.frame import Frame

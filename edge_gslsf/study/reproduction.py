@@ -13,13 +13,13 @@ from msgspec import Struct
 from edge_gslsf import __version__
 from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.windows import WINDOW_SECONDS
 from edge_gslsf.recordings.entries import Entry, labelled_entries
 from edge_gslsf.reports import charts
 from edge_gslsf.reports.page import write_page
 from edge_gslsf.study import cwru
 from edge_gslsf.study.paper import METHODS, PUBLISHED, PUBLISHED_CASE_2, Trial, fit_method, run_trial
 from edge_gslsf.study.protocol import Windows, cut_windows
-from edge_gslsf.training.dataset import WINDOW_SECONDS
 from edge_gslsf.training.pretext import TRANSFORMS, pseudo_labelled
 
 TRIALS = 10

@@ -11,6 +11,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.windows import WINDOW_SECONDS
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import mains_hum, sensor_problem
 from edge_gslsf.recordings.entries import Entry
@@ -19,7 +20,6 @@ from edge_gslsf.recordings.reader import Signal
 from edge_gslsf.signal.resampling import check_rate, resample
 from edge_gslsf.signal.units import FULL_SCALE, conversion
 
-WINDOW_SECONDS = 0.1
 # It covers an accelerometer's usual 10 kHz, and every sound card and DAQ can feed it.
 HIGHEST_DEFAULT_RATE = 25_600.0
 SAMPLES_PER_LABEL = 1 << 22  # 164 s at that rate

@@ -104,7 +104,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
                 provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
             )
             progress("novelty", 0.9)
-            self.model_ = replace(model, novelty=fit_novelty(model, windows, labels))
+            self.model_ = replace(model, novelty=fit_novelty(model, windows, labels, training.clean_copies))
         self.classes_, self.n_features_in_, self.convergence_ = classes, model.window, training.stages
         progress("trained", 1)
         return self

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
+from edge_gslsf.model.filters import band_passes
 from edge_gslsf.model.windows import centred, standardised
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf_kernels.lbfgs import Result, minimize
@@ -10,13 +11,10 @@ from edge_gslsf_kernels.sparse_filtering import SparseFiltering, extract_segment
 
 
 def first_filters(recipe: Recipe, rng: np.random.Generator) -> Array:
-    """(n_out, n_in): random, or for an anchored recipe, tapered tones that tile the spectrum evenly."""
+    """(n_out, n_in): random, or for an anchored recipe, band-passes."""
     if not recipe.anchor:
         return rng.standard_normal((recipe.n_out, recipe.n_in))
-    bands, taps = np.arange(recipe.n_out)[:, None], np.arange(recipe.n_in) + 0.5
-    tones = np.cos(np.pi * ((bands + 0.5) / recipe.n_out * (taps - recipe.n_in / 2) + bands / 2))
-    bank = tones * np.sin(np.pi * taps / recipe.n_in)
-    return bank / np.linalg.norm(bank, axis=1, keepdims=True)
+    return band_passes(recipe.n_out, recipe.n_in)
 
 
 def learn_filters(

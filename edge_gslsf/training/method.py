@@ -31,6 +31,7 @@ class Training:
     def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
         self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng
         self.stages: dict[str, Result] = {}
+        self.clean_copies: tuple[Array, Array] | None = None  # their features and labels
         self.whitened = first_filters(recipe, rng)
         # One offset in each equal stretch of the window, so that no impact falls between segments.
         places = (np.arange(recipe.n_segments) + rng.random(recipe.n_segments)) / recipe.n_segments
@@ -67,6 +68,7 @@ class Training:
             )
             copies = Augmenter(self.windows, self.labels, count, self.rng)
             features, labels, regimes = self._features_of(copies), copies.labels, copies.noisy.astype(int)
+            self.clean_copies = features[~copies.noisy], labels[~copies.noisy]
         features *= scale[:-1]
         weights, result = fit_softmax(features, labels, self.recipe, regimes)
         self.stages["softmax"] = result

@@ -7,8 +7,9 @@ from functools import partial
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.windows import WINDOW_SECONDS
 from edge_gslsf.recordings.entries import Entry
-from edge_gslsf.training.dataset import WINDOW_SECONDS, Dataset, load_dataset
+from edge_gslsf.training.dataset import Dataset, load_dataset
 from edge_gslsf.training.estimator import GSLSF
 from edge_gslsf.training.inputs import Inputs, Labelled, Recordings
 from edge_gslsf.training.recipes import recipe_named

@@ -40,7 +40,7 @@ def test_files_of_format_1_keep_their_meaning(recipe):
     assert model.digest == expected["sha256"]
     assert_allclose(features[0], expected["features"], atol=1e-3)
     assert_allclose(model.predict_proba(CHIRPS), expected["probabilities"], atol=1e-3)
-    assert model.novelty.change(model.responses(features), 0, healthy=True) == pytest.approx(
+    assert model.novelty.change(model.decibels(features), 0, healthy=True) == pytest.approx(
         expected["novelty"], rel=1e-3
     )
 
