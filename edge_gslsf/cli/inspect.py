@@ -18,12 +18,11 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show a recording's rate and channels, or a model's classes and origin."""
-    from edge_gslsf.recordings.failures import reading
-    from edge_gslsf.recordings.reader import format_of, open_recording
+    from edge_gslsf.recordings import formats
+    from edge_gslsf.recordings.reader import open_recording
     from edge_gslsf.recordings.summary import summarise
 
-    with reading(file):
-        is_model = format_of(file) == "model"
+    is_model = file.is_file() and formats.is_model(file)
     facts = _model_facts(file) if is_model else summarise(open_recording(file), rate, channel)
     for problem in dict.fromkeys(row["problem"] for row in facts.get("channels", []) if row["problem"]):
         warnings.warn(problem, stacklevel=1)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 Rate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="Sample rate of recordings that do not state one.")
+    float | None,
+    typer.Option(metavar="HZ", help="Sample rate. Only the header of a binary file overrides it."),
 ]
 Channel = Annotated[
     str | None,

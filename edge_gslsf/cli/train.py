@@ -103,11 +103,11 @@ def train(
 
 
 def _check_output(path: Path) -> None:
-    from edge_gslsf.recordings.reader import format_of
+    from edge_gslsf.recordings.formats import is_model
 
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"{path.parent}: no such folder, or it is read-only; save the model elsewhere")
-    if path.exists() and (not path.is_file() or (path.stat().st_size and format_of(path) != "model")):
+    if path.exists() and (not path.is_file() or (path.stat().st_size and not is_model(path))):
         raise InputError(f"{path} exists and is not a model; give -o another name, such as pump.npz")
 
 

@@ -1,6 +1,7 @@
-"""WAV and FLAC, and the WAV files that we write, which carry their calibration in a comment."""
+"""Audio that libsndfile reads, and the WAV files that we write, with their calibration in a comment."""
 
 import errno
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,12 +15,13 @@ import soundfile
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import BLOCK, Column
+from edge_gslsf.recordings.column import BLOCK, Column, check_size
 from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.signal.format import SignalFormat
 
 NOTE_PREFIX = "edge-gslsf "
 NOTE_VERSION = 1
+_UNRECOGNISED = 1  # libsndfile's error code
 MAX_WAV_BYTES = 2**32 - 2**16  # sizes in the header have 32 bits
 
 
@@ -57,9 +59,10 @@ def wav_writer(
     (sample_rate,) = {each.sample_rate for each in channels.values()}
     noted = [_NotedChannel(name, each.unit, each.full_scale, each.gain) for name, each in channels.items()]
     note = _Note(NOTE_VERSION, float(sample_rate), noted, dict(facts or {}))
+    target = file.fileno() if os.name == "posix" else file.name  # Windows' libraries share no descriptors
     try:
         with soundfile.SoundFile(
-            file.fileno(), "w", round(sample_rate), len(channels), "FLOAT", format="WAV", closefd=False
+            target, "w", round(sample_rate), len(channels), "FLOAT", format="WAV", closefd=False
         ) as sound:
             sound.comment = NOTE_PREFIX + msgspec.json.encode(note).decode()
             yield append
@@ -68,43 +71,47 @@ def wav_writer(
 
 
 def read(path: Path) -> list[Column]:
-    with soundfile.SoundFile(bytes(path)) as sound:
-        note, n_frames = _note(sound), sound.frames
+    name = bytes(path) if os.name == "posix" else str(path)  # the form in which any name can be opened
+    try:
+        sound = soundfile.SoundFile(name)
+    except (soundfile.LibsndfileError, TypeError) as error:  # TypeError: it is called *.raw
+        if getattr(error, "code", _UNRECOGNISED) != _UNRECOGNISED:
+            raise
+        raise InputError("this is a binary file of unknown kind; export it as CSV, WAV or MAT") from None
+    with sound:
+        lossy = not re.match("PCM|FLOAT|DOUBLE|ALAC", sound.subtype)  # seeking in it is not exact
+        check_size(lossy * 4 * sound.frames * sound.channels, "the sound")
         # libsndfile converts 16-bit samples more slowly than NumPy does.
         dtype = "int16" if sound.subtype == "PCM_16" else "float32"
-        short = sound.read(dtype=dtype, always_2d=True) if n_frames <= BLOCK else None
-        _check_whole(sound)
+        whole = sound.read(sound.frames, dtype, always_2d=True) if lossy or sound.frames <= BLOCK else None
+        note, n_frames = _note(sound), sound.frames if whole is None or not lossy else len(whole)
+        _check_whole(sound, path.stat().st_size)
 
     @lru_cache(maxsize=1)  # channels that are read in step share one pass over the file
     def frames(start: int, stop: int) -> Array:
-        if short is not None:
-            return short[start:stop]
-        return soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype, always_2d=True)[0]
+        if whole is not None:
+            return whole[start:stop]
+        return soundfile.read(name, start=start, stop=stop, dtype=dtype, always_2d=True)[0]
 
-    def cut(column: int, start: int, stop: int) -> Array:
-        if short is None and len(note.channels) == 1:
-            samples = soundfile.read(bytes(path), start=start, stop=stop, dtype=dtype)[0]
+    def cut(index: int, start: int, stop: int) -> Array:
+        if whole is None and len(note.channels) == 1:
+            samples = soundfile.read(name, start=start, stop=stop, dtype=dtype)[0]
         else:
             samples = np.empty(stop - start, dtype)
             for at in range(start, stop, BLOCK):
-                samples[at - start : at - start + BLOCK] = frames(at, min(at + BLOCK, stop))[:, column]
+                samples[at - start : at - start + BLOCK] = frames(at, min(at + BLOCK, stop))[:, index]
         if len(samples) < stop - start:
             raise truncated(f"it ends after {start + len(samples):,} of {n_frames:,} samples")
         return samples * np.float32(2**-15) if dtype == "int16" else samples
 
-    return [
-        Column(
-            known.name or str(column + 1),
-            lambda: n_frames,
-            partial(cut, column),
-            sample_rate=note.sample_rate,
-            unit=known.unit,
-            full_scale=known.full_scale,
-            gain=known.gain,
-            facts=note.facts,
-        )
-        for column, known in enumerate(note.channels)
-    ]
+    columns = []
+    for index, known in enumerate(note.channels):
+        column = Column(known.name or str(index + 1), lambda: n_frames, partial(cut, index), facts=note.facts)
+        column.header_rate, column.unit = note.sample_rate, known.unit
+        column.full_scale, column.gain = known.full_scale, known.gain
+        column.cautions += [f"{sound.subtype} is lossy, which can hide early faults; record as WAV"] * lossy
+        columns.append(column)
+    return columns
 
 
 def _note(sound: soundfile.SoundFile) -> _Note:
@@ -120,15 +127,20 @@ def _note(sound: soundfile.SoundFile) -> _Note:
     return _Note(NOTE_VERSION, float(sound.samplerate), [plain] * sound.channels)
 
 
-def _check_whole(sound: soundfile.SoundFile) -> None:
-    """libsndfile reads what there is of a short file, and tells only its log."""
+def _check_whole(sound: soundfile.SoundFile, size: int) -> None:
+    """libsndfile reads the lesser of what a header promises and what there is, and tells only its log."""
     log = sound.extra_info
-    if "should be" in log and (sizes := re.search(r"(?:data|Riff size) : (\d+) \(should be (\d+)", log)):
+    if "should be" in log and (sizes := re.search(r"(?:data|SSND|Riff size) : (\d+) \(should be (\d+)", log)):
         promised, found = map(int, sizes.groups())
         # A program that writes to a pipe cannot know the size, and promises about 2 or 4 GiB.
         open_ended = min(abs(promised - 2**31), abs(promised - 2**32)) <= 2**16
         if promised > found + 8 and not open_ended:
             raise truncated(f"{found:,} of {promised:,} bytes")
+    if (end := re.search(r"marker.* at position (\d+)", log)) and size - int(end[1]) > 1024:
+        raise InputError(
+            f"the header covers only {int(end[1]):,} of the file's {size:,} bytes, as when a recorder is cut "
+            "off; repair it with `ffmpeg -ignore_length 1 -i FILE -c copy out.wav`"
+        )
     if sound.format == "FLAC" and sound.tell() < sound.frames:
         try:
             sound.seek(-1, soundfile.SEEK_END)

@@ -11,28 +11,31 @@ from typing import Any
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.failures import reading
+from edge_gslsf.recordings.formats import format_of, is_model
 from edge_gslsf.recordings.layout import holds_numbers
-from edge_gslsf.recordings.manifest import read_manifest
-from edge_gslsf.recordings.reader import Signal, format_of, read
+from edge_gslsf.recordings.manifest import read_manifest, text_of
+from edge_gslsf.recordings.reader import Signal, open_recording, read
 
 _RECORDING_SUFFIX = re.compile(
-    r"\.(wave?|flac|aiff?|w64|rf64|mat|h(df)?5|np[yz]|tdms|lvm|uff|unv|[ct]sv)", re.I
+    r"\.(wave?|flac|aiff?|w64|rf64|caf|au|og[ga]|opus|mp3|m4a|aac|mat|h(df)?5|npy|parquet|tdms|lvm|uff|unv)",
+    re.I,
 )
 _STRAY = re.compile(r"[.~].*|__MACOSX|@eaDir|\$RECYCLE\.BIN|.*(~|\.(tdms_index|bak|part|tmp))", re.I)
 _TIME = re.compile(r"(?<!\d)((?:19|20)\d\d)" + r"\D?(\d\d)" * 5 + r"(?:[.,]\d+)?(Z?)")
-_NOTES = re.compile(r"(read_?me|notes?|labels|metadata)\b.*\.csv", re.I)
+_MANIFEST = re.compile(r"manifest\.(csv|xlsx?|ods)", re.I)
+_NOTES = re.compile(r"(read_?me|notes?|labels|metadata)\b.*", re.I)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A recording and what is known of it. `bearing` is text as `--bearing` takes it."""
+    """A recording and what is known of it. Each `bearing` is text as `--bearing` takes it."""
 
     path: Path
     label: str | None = None
     rate: float | None = None
     channel: str | None = None
-    rpm: float | None = None
-    bearing: str | None = None
+    rpm: float | tuple[float, float] | None = None
+    bearing: str | tuple[str, ...] | None = None
     condition: str | None = None
 
     @property
@@ -83,7 +86,7 @@ def find_entries(paths: Iterable[Path], rate: float | None = None, channel: str 
         if found is None:
             found = [Entry(file, None, rate, channel) for file in (_walk(path) if path.is_dir() else [path])]
         if not found:
-            raise InputError(f"{path}: no recordings here; check the path")
+            raise InputError(f"{path}: no recordings here; `inspect` says what a file is")
         entries += found
     return entries
 
@@ -91,7 +94,7 @@ def find_entries(paths: Iterable[Path], rate: float | None = None, channel: str 
 def _listed(path: Path, rate: float | None, channel: str | None) -> list[Entry] | None:
     """The entries of a manifest, or of the one in a folder, or None if there is none."""
     if path.is_dir():
-        path = next((file for file in path.iterdir() if file.name.casefold() == "manifest.csv"), path)
+        path = next((file for file in sorted(path.iterdir()) if _MANIFEST.fullmatch(file.name)), path)
     rows = read_manifest(path)
     defaults: dict[str, Any] = {"rate": rate, "channel": channel}
     return None if rows is None else [Entry(**defaults | row) for row in rows]
@@ -133,12 +136,19 @@ def _walk(folder: Path) -> list[Path]:
 
 def _is_recording(path: Path) -> bool:
     """A file named like a recording counts even if it is damaged. Any other must look like one."""
-    named = bool(_RECORDING_SUFFIX.fullmatch(path.suffix)) and not _NOTES.fullmatch(path.name)
+    if _RECORDING_SUFFIX.fullmatch(path.suffix):
+        return True
+    named = path.suffix.casefold() in (".csv", ".tsv") and not _NOTES.fullmatch(path.name)
     try:
         with reading(path):
             kind = format_of(path)
-            if kind == "text":
-                return read_manifest(path) is None and (named or holds_numbers(path))
-            return kind != "model" and (named or kind != "npy")  # documents are zip archives too
+            if kind in ("text", "workbook"):
+                large = kind == "workbook" and path.stat().st_size >= 1 << 20
+                return large or ((named or holds_numbers(text_of(path))) and read_manifest(path) is None)
+            return kind != "audio" or named or bool(open_recording(path))
     except InputError as error:
-        return named or isinstance(error.__cause__, PermissionError)
+        return (
+            named
+            or (path.suffix == ".npz" and not is_model(path))
+            or isinstance(error.__cause__, PermissionError)
+        )

@@ -1,8 +1,9 @@
 """What goes wrong with files, each said in one line that begins with the file's path."""
 
+import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile
@@ -42,6 +43,18 @@ def reading(path: Path) -> Iterator[None]:
             raise InputError(
                 f"the file cannot be read ({cause}); check that it is not truncated, or export it as CSV"
             ) from error
+
+
+def sum_up(lines: Iterable[str]) -> list[str]:
+    """Errors or warnings about files, with one line for any three or more that differ only in numbers."""
+    alike: dict[str, list[str]] = {}
+    for line in dict.fromkeys(lines):
+        alike.setdefault(re.sub(r"[\d.,]*\d", "0", line.split(": ", 1)[-1]), []).append(line)
+    return [
+        line
+        for group in alike.values()
+        for line in (group if len(group) < 3 else [f"{len(group):,} files, such as {group[0]}"])
+    ]
 
 
 def truncated(detail: str) -> InputError:

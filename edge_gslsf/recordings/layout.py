@@ -1,24 +1,27 @@
 """How a text file is laid out, judged from its first lines: separators, header, units and notes."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
+from typing import BinaryIO, TextIO
+from unicodedata import normalize
 
 from ftfy import guess_bytes
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.rates import seconds_in
+from edge_gslsf.recordings.column import EMPTY, TEXT
+from edge_gslsf.recordings.failures import truncated
+from edge_gslsf.recordings.notes import seconds_in
 from edge_gslsf.signal.units import quantity
 
-NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"
-START_BYTES = 1 << 16
+NUMBER, STAMP = "number", "stamp"  # a cell is one of these, or text, or empty
 
-# Full-width forms, as East Asian keyboards type them.
-_NARROW = {0xFEE0 + code: code for code in b"0123456789+-."}
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
 # With thousands marked, by whether the decimal mark is a comma.
 _GROUPED = {
@@ -27,19 +30,41 @@ _GROUPED = {
 }
 _NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
 _STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
-_SETTING = re.compile(r"[:=] +\d|=\d|^[-+]?\d[\d.,]{2,}$")  # `Speed: 1797` or `1797` is no column's name
+_SETTING = re.compile(r"[:=] +\d|=\d|:$|^[-+]?\d[\d.,]{2,}$")  # such as `Speed: 1797`: no column's name
 _ROUGHLY = re.compile(r"\W*?(about|approx\w*\.?|ca?\.|circa|[~≈<>])\s*[-+−]?[\d.,]+\W*$", re.I)
+_ROW = re.compile(r'[\s,;|"]*[-+−.]?\d')
 _COMMENT_MARK = re.compile(r"\s*(#+|%|//)\s*")
 _LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[:,]\s*)?", re.I)
 
 
+class Text:
+    """A text file or its bytes. `lines` are the first whole lines, and `last_lines` the last."""
+
+    def __init__(self, source: Path | bytes, n_bytes: int = 1 << 16) -> None:
+        self.source = source
+        with self._binary() as file:
+            start, self.size = file.read(n_bytes), file.seek(0, io.SEEK_END)
+            file.seek(max(self.size - 4096, 0))
+            self.last_lines = re.split("\r\n?|\n", file.read().replace(b"\0", b"").decode(errors="replace"))
+        text, encoding = guess_bytes(start)
+        self.encoding = "utf-8-sig" if encoding == "utf-8" else encoding
+        lines = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self.lines = lines if len(start) == self.size or len(lines) == 1 else lines[:-1]
+
+    def open(self) -> TextIO:
+        return io.TextIOWrapper(self._binary(), self.encoding, errors="replace")
+
+    def _binary(self) -> BinaryIO:
+        return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
+
+
 @dataclass(frozen=True)
 class TextLayout:
-    encoding: str
     delimiter: str | None  # None is any run of spaces
     decimal_comma: bool
     kinds: list[str]  # of each column
     preamble: list[str]  # the lines above the first samples
+    footer: list[str]  # the lines below the last
 
     def split(self, line: str) -> list[str]:
         return split(line, self.delimiter)
@@ -64,38 +89,25 @@ class TextLayout:
     def _split_titles(self, line: str) -> list[str]:
         if self.delimiter:
             return self.split(line)
+        if len(self.kinds) == 1 and re.fullmatch(r"\w+([,;\t]\w+)+", line):  # rows that stop after one cell
+            return re.split(r"[,;\t]", line)
         for name in (r"\S+", r"[^\s,]+(?: [(\[].*?[)\]])?", r"\S+(?: \S+)*"):
             if len(row := re.findall(name, line)) == len(self.kinds):
                 return [cell.strip('",;') for cell in row]
         return []
 
 
-def read_start(path: Path, n_bytes: int = START_BYTES) -> tuple[list[str], str]:
-    """A text file's first whole lines, and its encoding."""
-    with path.open("rb") as file:
-        start = file.read(n_bytes)
-    text, encoding = guess_bytes(start)
-    lines = text.removeprefix("\N{BYTE ORDER MARK}").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    whole = lines if len(start) < n_bytes or len(lines) == 1 else lines[:-1]
-    return whole, "utf-8-sig" if encoding == "utf-8" else encoding
-
-
 def split(line: str, delimiter: str | None) -> list[str]:
     if delimiter is None:
         return [cell.strip('"') for cell in line.split()]
-    quoted = '"' in line
-    cells = (
-        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        if quoted
-        else line.split(delimiter)
-    )
-    return [cell.strip() for cell in cells]
+    quoted = csv.reader([line], delimiter=delimiter, skipinitialspace=True) if '"' in line else None
+    return [cell.strip() for cell in (next(quoted) if quoted else line.split(delimiter))]
 
 
 def kind_of(cell: str) -> str:
     if not cell:
         return EMPTY
-    cell = cell if cell.isascii() else cell.translate(_NARROW)
+    cell = cell if cell.isascii() else normalize("NFKC", cell)
     if _NUMBER.fullmatch(cell) or any(number.fullmatch(cell) for number in _GROUPED.values()):
         return NUMBER
     return STAMP if _STAMP.search(cell) else TEXT
@@ -104,7 +116,7 @@ def kind_of(cell: str) -> str:
 def to_number(cell: str, decimal_comma: bool = True) -> float:
     if _GROUPED[decimal_comma].fullmatch(cell):
         cell = re.sub(r"[.\s'\u2019]" if decimal_comma else r"[,\s'\u2019]", "", cell)
-    return float(cell.replace(",", ".").replace("−", "-").translate(_NARROW))
+    return float(normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
 
 
 def to_seconds(cell: str) -> float:
@@ -114,9 +126,9 @@ def to_seconds(cell: str) -> float:
     return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + to_number(stamp[3])
 
 
-def find_layout(path: Path) -> TextLayout:
-    lines, encoding = read_start(path)
-    rows = list(filter(re.compile(r'[\s,;|"]*[-+−.]?\d').match, lines))
+def find_layout(text: Text) -> TextLayout:
+    lines = text.lines
+    rows = list(filter(_ROW.match, lines))
     if len(rows) < len(lines) / 10:  # each row begins with a word
         rows = [line for line in lines if re.search(r'\d[\s,;|"]*$', line)]
     sample = rows[:: len(rows) // 25 + 1]
@@ -125,27 +137,28 @@ def find_layout(path: Path) -> TextLayout:
     width = Counter(map(len, cells)).most_common(1)[0][0] if cells else 0
     kinds = [_column_kind([row[index] for row in cells if index < len(row)]) for index in range(width)]
     if NUMBER not in kinds or "\0" in lines[0]:
-        raise InputError(
-            "the file holds no columns of numbers; give WAV, FLAC, MAT, NumPy, TDMS, LVM, UFF or CSV"
-        )
-    if all(re.search(r"\d -> ", line) for line in sample):
-        raise InputError(
-            "each row begins with a serial monitor's time of arrival; save it without time stamps"
-        )
+        raise InputError("the file holds no columns of numbers; export the waveform as CSV or WAV")
+    if all(re.search(r"\d -> ", line) for line in sample):  # the arrow would hide the first value
+        raise InputError("each row begins with a serial monitor's time; save it without time stamps")
     numbers = [cell for row in cells for cell in row if kind_of(cell) == NUMBER]
     # `1,234` alone says nothing of the decimal mark.
     commas = [cell for cell in numbers if "," in cell]
     points = any("." in cell for cell in numbers)
     decimal_comma = any(not (points and _GROUPED[False].fullmatch(cell)) for cell in commas)
-    return TextLayout(encoding, delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)])
+    last = split(text.last_lines[-1], delimiter)
+    last_column = max(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
+    if len(text.last_lines) > 1 and any(last) and kind_of(last[0]) != TEXT and not any(last[last_column:]):
+        raise truncated("its last row is cut short")
+    footer = list(takewhile(lambda line: not _ROW.match(line), reversed(text.last_lines[-30:])))[::-1]
+    return TextLayout(delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)], footer)
 
 
-def holds_numbers(path: Path) -> bool:
-    """Whether a text file is a table of samples, as opposed to notes."""
-    lines = [line for line in read_start(path)[0] if line.strip()]
+def holds_numbers(text: Text) -> bool:
+    """Whether a text is a table of samples, as opposed to notes."""
+    lines = [line for line in text.lines if line.strip()]
     rows = sum(len(re.findall(r"[^\W\d]", line)) < len(re.findall(r"\d", line)) for line in lines[-200:])
     with suppress(InputError):
-        return (rows >= 16 or len(lines[-1]) > 4096) if lines and find_layout(path) else False
+        return (rows >= 16 or len(lines[-1]) > 4096) if lines and find_layout(text) else False
     return rows >= 100
 
 
@@ -179,7 +192,7 @@ def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[
 
 
 def _column_kind(cells: Sequence[str]) -> str:
-    counts = Counter(map(kind_of, cells))
+    counts = Counter(NUMBER if _NO_VALUE.fullmatch(cell) else kind_of(cell) for cell in cells)
     filled = max((NUMBER, STAMP, TEXT), key=lambda kind: counts[kind])
     return filled if counts[filled] >= len(cells) / 4 else EMPTY
 
@@ -192,15 +205,26 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
         row = split(line, delimiter)
         if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
             continue
+        if index and all(label.rstrip().endswith(":") for label in lines[index - 1 : index + 2 : 2]):
+            continue  # a value under its label, with the next label below
         odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
         # A first row with a spoilt cell is still a row, so that its flaw is named.
         spoilt = len(odd) == 1 < len(columns) and re.search(r"^[^:=]*\d[.,]\d{2}", odd[0])
         if spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd)):
-            # pandas numbers the columns that have no name.
-            named = row if row[0] else row[1:]
-            numbered = len(row) > 1 and named == [str(number) for number in range(len(named))]
-            return index + (numbered and not start)
+            return index + _numbers_the_columns(row, index, lines)
     raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
+
+
+def _numbers_the_columns(row: list[str], index: int, lines: Sequence[str]) -> bool:
+    """Whether this is the header 0, 1, 2 that pandas writes for columns with no names."""
+    numbers = row if row[0] else row[1:]
+    if numbers != [str(number) for number in range(len(numbers))] or (index and len(row) == 1):
+        return False
+    if len(row) > 1:
+        return not (index and lines[index - 1].startswith("X_Value"))
+    # A lone 0 is a sample if others are spelt as whole numbers too, and reach down to it.
+    below = [line.strip() for line in lines[1:] if line.lstrip("-").strip().isdecimal()]
+    return all(int(value) > 0 for value in below) or all(int(value) < 0 for value in below)
 
 
 def is_comment(line: str) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.failures import reading
-from edge_gslsf.recordings.layout import read_start, split
-from edge_gslsf.recordings.rates import readings, words
-from edge_gslsf.recordings.reader import format_of
+from edge_gslsf.recordings.formats import format_of
+from edge_gslsf.recordings.layout import Text, split
+from edge_gslsf.recordings.notes import readings, words
 
 MAX_BYTES = 16 << 20
 
@@ -23,31 +23,39 @@ _COLUMNS = {
     "rate": r"((sampl(e|ing) ?)?rate|sampling frequency|fs)( hz)?",
     "channel": r"channel",
     "rpm": r"((shaft )?speed )?rpm",
-    "bearing": r"bearing",
+    "bearing": r"bearings?",
     "condition": r"condition",
 }
+_NO_VALUE = re.compile("-|n/?a", re.I)
 # The range in which `1.797` or `12,000` has only one sensible reading.
 _USUAL_RANGE = {"rate": (100, 1e6), "rpm": (10, 1e5)}
+
+
+def text_of(path: Path, n_bytes: int = 1 << 16) -> Text:
+    """A text file, or the first sheet of a small workbook. Any other file has no text."""
+    kind = format_of(path)
+    if kind == "workbook" and path.stat().st_size < 1 << 20:
+        from edge_gslsf.recordings.workbook import sheets
+
+        return Text(next(iter(sheets(path).values())).source, n_bytes)
+    return Text(path if kind == "text" else b"", n_bytes)
 
 
 def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     """The filled cells of each row by column, or None if `path` is no manifest."""
     try:
         with reading(path):
-            lines, _ = read_start(path, 4096) if format_of(path) == "text" else ([], "")
-            header = _find_header(lines)
+            header = _find_header(text_of(path, 4096).lines)
     except InputError:
         return None  # it is reported when it is opened as a recording
     if header is None:
         return None
     skipped, delimiter, columns = header
     with reading(path):
-        if path.stat().st_size > MAX_BYTES:
+        if (text := text_of(path, MAX_BYTES)).size > MAX_BYTES:
             raise InputError(f"a manifest may take {MAX_BYTES >> 20} MiB; split it")
-        lines, _ = read_start(path, path.stat().st_size + 1)
-        reader = csv.reader(
-            (f"{line}\n" for line in lines[skipped:]), delimiter=delimiter, skipinitialspace=True
-        )
+        lines = (f"{line}\n" for line in text.lines[skipped:])
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         rows = []
         for cells in reader:
             cells = [cell.strip() for cell in cells]
@@ -75,32 +83,34 @@ def _name_columns(cells: Sequence[str]) -> list[str | None]:
 
 def _read_row(cells: Sequence[str], columns: Sequence[str | None], folder: Path, line: str) -> dict[str, Any]:
     if any(cells[len(columns) :]):
-        raise InputError(
-            f"{line} has more cells than the header; put quotes round a value that holds a comma"
-        )
+        raise InputError(f"{line} has more cells than the header; put quotes round a value with a comma")
+    if re.search(r"[\0-\x1f]", "".join(cell for at, cell in zip(columns, cells, strict=False) if at)):
+        raise InputError(f"{line} holds a control character or an unclosed quote; type it again")
     row: dict[str, Any] = {}
     for column, cell in zip(columns, cells, strict=False):
-        if column and cell and row.setdefault(column, cell) != cell:
+        if not column or not cell or (column not in ("path", "label") and _NO_VALUE.fullmatch(cell)):
+            continue
+        value: Any = cell
+        if column in _USUAL_RANGE:
+            value = _number(cell, column, line)
+        elif column in ("channel", "bearing"):  # pandas writes 1 as 1.0 in a column with an empty cell
+            value = re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+        if column == "bearing" and column in row:  # each further column names another bearing
+            row[column] = (*([row[column]] if isinstance(row[column], str) else row[column]), value)
+        elif row.setdefault(column, value) != value:
             raise InputError(f"{line} has two values for {column}; keep one column of that name")
-    if re.search(r"[\0-\x1f]", "".join(row.values())):
-        raise InputError(f"{line} holds a control character or an unclosed quote; type it again")
     if "path" not in row:
         raise InputError(f"{line} has no path; fill it in, or delete the row")
-    row["path"] = _locate(row["path"], folder)
-    for column in row.keys() & {"channel", "bearing"}:
-        # pandas writes 1 as 1.0 in a column with an empty cell.
-        row[column] = re.sub(r"^(\d+)[.,]0+$", r"\1", row[column])
-    for column, (lowest, highest) in _USUAL_RANGE.items():
-        if row.get(column, "").casefold() in ("-", "n/a", "na"):
-            del row[column]
-        elif column in row:
-            values = readings(row[column], lowest, highest)
-            if len(values) != 1 or not values[0]:
-                raise InputError(
-                    f"{line}: {column} '{row[column]}' is unclear; write a plain positive number"
-                )
-            row[column] = values[0]
-    return row
+    return row | {"path": _locate(row["path"], folder)}
+
+
+def _number(cell: str, column: str, line: str) -> float | tuple[float, ...]:
+    """A number, or for a speed also a range such as `600-1800`."""
+    ends = re.split(r"(?<![eE])[-–]|\.\.|\bto\b", cell, maxsplit=1) if column == "rpm" else [cell]
+    found = [readings(end, *_USUAL_RANGE[column]) for end in ends]
+    if not all(len(values) == 1 and values[0] for values in found) or found != sorted(found):
+        raise InputError(f"{line}: {column} '{cell}' is unclear; write a plain positive number")
+    return found[0][0] if len(found) == 1 else (found[0][0], found[1][0])
 
 
 def _locate(written: str, folder: Path) -> Path:

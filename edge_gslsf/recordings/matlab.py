@@ -1,4 +1,4 @@
-"""MAT files: versions 4 to 7 through SciPy, a variable at a time, and 7.3, which is HDF5."""
+"""MAT files: versions 4 to 7 through SciPy, a variable at a time. Version 7.3 is HDF5, read as any other."""
 
 import io
 import struct
@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from edge_gslsf.recordings.channel import HEAD, Column, check_size
+from edge_gslsf.recordings.column import HEAD, Column, check_size
 from edge_gslsf.recordings.failures import truncated
-from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, Vector, find_channels
+from edge_gslsf.recordings.tree import KEPT_BYTES, Loader, find_columns, vector
 
 _HEADER = 128
 _COMPRESSED = 15
@@ -27,7 +27,7 @@ def read(path: Path) -> list[Column]:
             import h5py
 
             root = _from_hdf5(h5py.File(path, locking=False))
-            return find_channels([lambda: root])
+            return find_columns([lambda: root])
         size = path.stat().st_size
         order = {b"IM": "<", b"MI": ">"}.get(header[_HEADER - 2 :])  # version 4 has no header
         variables = list(_variables(file, order, size)) if order else [_Variable(0, size, size, b"")]
@@ -43,9 +43,10 @@ def read(path: Path) -> list[Column]:
         return loadmat(io.BytesIO(content), simplify_cells=True)
 
     loaders = [(partial(load, start, length), opening) for start, length, _, opening in variables]
-    return _without_repeats(
-        find_channels(_as_vector(opening, order, load) or load for load, opening in loaders)
-    )
+    columns = find_columns(_as_vector(opening, order, load) or load for load, opening in loaders)
+    # Some analysers write a variable full of zeros, and then write it again with the samples.
+    last = {column.name: column for column in columns}
+    return [column for column in columns if last[column.name] is column or np.any(column.head)]
 
 
 class _Variable(NamedTuple):
@@ -72,7 +73,7 @@ def _variables(file: BinaryIO, order: str, size: int) -> Iterator[_Variable]:
         start += 8 + length
 
 
-def _as_vector(opening: bytes, order: str | None, load: Loader) -> Vector | None:
+def _as_vector(opening: bytes, order: str | None, load: Loader) -> Column | None:
     """A long vector of real numbers, known from its opening, so that it is unpacked only if it is used."""
     if len(opening) < _OPENING:
         return None
@@ -84,17 +85,12 @@ def _as_vector(opening: bytes, order: str | None, load: Loader) -> Vector | None
     data = (at + name_bytes + 7) // 8 * 8
     dtype = f"{order}{_TYPES[struct.unpack_from(f'{order}I', opening, data)[0]]}"
     name = opening[at : at + name_bytes].decode("latin-1")
-    return Vector(name, max(shape), np.frombuffer(opening, dtype, HEAD, data + 8), load) if name else None
-
-
-def _without_repeats(channels: list[Column]) -> list[Column]:
-    """Some analysers write a variable full of zeros, and then write it again with the samples."""
-    last = {channel.name: channel for channel in channels}
-    return [channel for channel in channels if last[channel.name] is channel or np.any(channel.head)]
+    return vector(name, max(shape), np.frombuffer(opening, dtype, HEAD, data + 8), load) if name else None
 
 
 def _from_hdf5(node: Any) -> Any:
     """Structs as dictionaries, cells as lists and text as strings. Numbers stay on disk."""
+    notes = {name: value for name, value in node.attrs.items() if np.size(value) == 1}
     if hasattr(node, "keys"):
         fields = {name: _from_hdf5(node[name]) for name in node if not name.startswith("#")}
         # An array of structs is stored field by field, in lists that have no class of their own.
@@ -102,13 +98,13 @@ def _from_hdf5(node: Any) -> Any:
             isinstance(fields[f], list) and "MATLAB_class" not in node[f].attrs for f in fields
         ):
             return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
-        return fields
+        return notes | fields
     if node.attrs.get("MATLAB_empty"):
         return None
     if node.attrs.get("MATLAB_class") in (b"char", "char"):
         return "".join(map(chr, node[()].ravel())) if node.size < 1000 else None
     if node.dtype.names == ("real", "imag"):
         return np.broadcast_to(0j, node.shape)
-    if node.dtype.kind == "O" and node.dtype.metadata.get("ref"):
+    if node.dtype.kind == "O" and (node.dtype.metadata or {}).get("ref"):
         return [_from_hdf5(node.file[reference]) for reference in node[()].ravel()]
-    return node
+    return {"": node} | notes if notes and "MATLAB_class" not in notes else node

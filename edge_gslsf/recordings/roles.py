@@ -1,4 +1,4 @@
-"""Telling vibration from the columns saved beside it: clocks, counters, tachometers and process values."""
+"""Choosing the vibration among the columns saved beside it: clocks, tachometers and process values."""
 
 import re
 from collections.abc import Sequence
@@ -6,82 +6,119 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.recordings.channel import Column
+from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.column import CLOCK_FIELD, COUNTER, EMPTY, TEXT, TIME, Column
 from edge_gslsf.recordings.failures import spectrum
-from edge_gslsf.recordings.rates import seconds_in, words
+from edge_gslsf.recordings.notes import seconds_in, words
 from edge_gslsf.signal.units import quantity
 
-TIME, COUNTER, CLOCK, TACHOMETER = "time", "counter", "clock field", "tachometer"
+TACHOMETER = "tachometer"
 
 _TIME = re.compile(r"\b(t|time\w*|date\w*|elapsed|zeit\w*|temps|tiempo|tempo|x value|x axis)\b|时间")
 _FREQUENCY = re.compile(r"\b(freq\w*|fréq\w*|k?hz|cpm|orders?)\b|^f$")
-_VIBRATION = re.compile(r"\b(vib|acc)")
 _POSITION = re.compile(r"\b((high|low) speed|encoder (side|end))\b")  # where a sensor sits
 _BY_NAME = {
+    None: re.compile(r"\b(vib|acc)"),
     TACHOMETER: re.compile(r"\b(tach\w*|rpm|speed|key ?phas[oe]r|encoder|drehzahl|(rev|tr?|u|r) min)\b"),
     "process value": re.compile(r"\b(temp|temperat\w+|torque|humidity)\b|^(load|label|class|status)$"),
 }
 
 
-def assign_roles(channels: Sequence[Column]) -> None:
-    """Set the role of each channel that is not vibration. A spectrum is refused."""
-    for channel in channels:
-        if channel.role is None and channel.head is not None:
-            channel.role = _role(channel, channel.head.astype(np.float64), alone=len(channels) == 1)
+def assign_roles(columns: Sequence[Column]) -> None:
+    """Set the role of each column that is not vibration. A spectrum is refused."""
+    for column in columns:
+        if column.role is None and column.head is not None:
+            column.role = _role(column, np.diff(column.head.astype(np.float64)), alone=len(columns) == 1)
     # Hours, minutes and seconds stand before the column that ticks. Elsewhere, flat is a dead sensor.
-    for index, ticking in enumerate(channels[:7]):
-        if ticking.role in (TIME, COUNTER) and all(map(_is_clock_field, channels[:index])):
-            for channel in channels[:index]:
-                channel.role = channel.role or CLOCK
-    axes = [channel for channel in channels if channel.role == "frequency"]
-    for axis in axes:
-        for channel in channels:
-            if channel.role is None and channel.size() == axis.size():
-                channel.role = "spectrum"
-    if axes and all(channel.role for channel in channels):
-        raise spectrum(f"'{axes[0].name}' is a frequency axis")
+    for index, ticking in enumerate(columns[:7]):
+        if ticking.role in (TIME, COUNTER) and all(_is_clock_field(each.head) for each in columns[:index]):
+            for column in columns[:index]:
+                column.role = column.role or CLOCK_FIELD
+    for axis in [column for column in columns if column.role == "frequency"]:
+        for column in columns:
+            column.role = column.role or ("spectrum" if column.size() == axis.size() else None)
+        if all(column.role for column in columns):
+            raise spectrum(f"'{axis.name}' is a frequency axis")
 
 
-def label_of(channel: Column) -> str:
-    """The words of a channel's own name, and of its unit unless that is a signal's."""
-    name = re.sub(r"(?i)^.*\.(?=\w)|\d{3}[ _]?rpm", "", channel.name)  # without its struct or its condition
-    return words(name if quantity(channel.unit) else f"{name} {channel.unit or ''}")
+def choose(columns: Sequence[Column], wanted: str | int | None, role: str | None = None) -> Column:
+    """The column with that name or number from 1, or else the only one that can be vibration."""
+    advice = f"give {'--tacho' if role else '--channel'} NAME or NUMBER"
+    advice += "" if role else ", or `channel` in the manifest or configuration"
+    if wanted is None:
+        found = [column for column in columns if column.role is None]
+        problem = "several channels could be the vibration" if found else "no channel is vibration"
+        empty = [column.name for column in columns if column.role == EMPTY and not column.name.isdecimal()]
+        if empty and not found:
+            raise InputError(f"{', '.join(empty[:20])}: these columns are empty; record or export them again")
+        unsure = empty + [column.name for column in columns if column.role == CLOCK_FIELD]
+        if unsure and len(found) == 1:
+            found[0].cautions.append(f"reading '{found[0].name}', not the empty or flat {', '.join(unsure)}")
+    else:
+        found = _find(columns, str(wanted).strip())
+        problem = f"{'several channels are' if found else 'no channel is'} called '{wanted}'"
+    if len(found) == 1:
+        chosen, named_time = found[0], found[0].role == TIME and _names_time(label_of(found[0]))
+        if chosen.role not in (TEXT, EMPTY, "frequency", "spectrum") and (role or not named_time):
+            if chosen.role and not role:
+                chosen.cautions.append(f"'{chosen.name}' looks like a {chosen.role} column; read as asked")
+            chosen.role = role
+            return chosen
+        problem = f"channel '{wanted}' is not {role or 'vibration'}"
+    raise InputError(f"{problem}: the file holds {contents(columns)}; {advice}")
 
 
-def _role(channel: Column, head: Array, *, alone: bool) -> str | None:
-    label = label_of(channel)
-    steps = np.diff(head)
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    # A name is not enough: `X097_DE_time` is vibration.
-    names_time = _TIME.search(label) or (seconds_in(label) and not _BY_NAME[TACHOMETER].search(label))
-    if names_time and not falls and (rises or len(head) < 2):
-        return TIME
-    if _VIBRATION.search(label) or (label == "speed" and quantity(channel.unit) == "velocity"):
+def contents(columns: Sequence[Column]) -> str:
+    listed = [
+        f"{number}"
+        + (f" '{column.name}'" if column.name != str(number) else "")
+        + (f" ({note})" if (note := column.role or column.unit) else "")
+        for number, column in enumerate(columns[:20], 1)
+    ]
+    more = f" and {len(columns) - 20} more" if len(columns) > 20 else ""
+    return f"channel{'s' * (len(listed) > 1)} {', '.join(listed)}{more}"
+
+
+def label_of(column: Column) -> str:
+    """The words of a column's own name, and of its unit unless that is a signal's."""
+    name = re.sub(r"(?i)^.*[./](?=\w{4})|^.*\.(?=\w)|\d{3}[ _]?rpm", "", column.name)  # no group or condition
+    return words(name if quantity(column.unit) else f"{name} {column.unit or ''}")
+
+
+def _find(columns: Sequence[Column], wanted: str) -> list[Column]:
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
+        return [columns[int(wanted) - 1]]
+    # A name may be given as the file heads it, with its unit, or without its struct or group. Failing
+    # that, whole words of it will do, as `DE` for both `X097_DE_time` and `X105_DE_time`.
+    bare = re.escape(re.sub(r"(?<=.) *[([\uff08].*[])\uff09]$", "", wanted))
+    patterns = [re.escape(wanted), rf"(?i)(.*[./])?{bare}"]
+    if re.search(r"[^\W\d_]", wanted):
+        patterns.append(rf"(?i)(.*[_ ./])?{bare}([_ ].*)?")
+    found = ([column for column in columns if re.fullmatch(pattern, column.name)] for pattern in patterns)
+    return next(filter(None, found), [])
+
+
+def _names_time(label: str) -> bool:
+    return bool(_TIME.search(label) or (seconds_in(label) and not _BY_NAME[TACHOMETER].search(label)))
+
+
+def _role(column: Column, steps: Array, *, alone: bool) -> str | None:
+    """By its name. Values alone show only a clock: a failing bearing can look like any pulse train."""
+    label, rises, falls = label_of(column), steps[steps > 0], int(np.sum(steps < 0))
+    if _names_time(label) and len(rises) >= 4 * falls:  # a name is not enough: `X097_DE_time` is vibration
+        return TIME if len(rises) or not len(steps) else CLOCK_FIELD
+    if label == "speed" and quantity(column.unit) == "velocity":
         return None
-    measure = _POSITION.sub("", label)
-    role = next((role for role, pattern in _BY_NAME.items() if pattern.search(measure)), None)
-    if role and not (alone and len(label.split()) > 2):  # above a single column may stand a title
-        return role
-    if rises > 20 * falls and rises > 6:
-        if _FREQUENCY.search(label) and not names_time:
+    for role, pattern in _BY_NAME.items():
+        if pattern.search(_POSITION.sub("", label)) and not (alone and len(label.split()) > 2):  # a title
+            return role
+    if len(rises) > max(20 * falls, 6):
+        if _FREQUENCY.search(label):
             return "frequency"
-        return COUNTER if np.median(steps) == 1 and not names_time else TIME
-    if alone:
-        return None
-    if names_time and not falls and head.any():
-        return CLOCK
-    return TACHOMETER if _is_pulse_train(head) else None
+        if np.mean(abs(np.log(rises / np.median(rises))) < 1) > 0.8:  # a clock's steps are much alike
+            return COUNTER if np.median(steps) == 1 else TIME
+    return None
 
 
-def _is_pulse_train(head: Array) -> bool:
-    """Two levels, each held for a while. A clipped signal changes sides far more often."""
-    if len(head) < 100 or not 0 < np.ptp(head) < np.inf:
-        return False
-    level = (head - head.min()) / np.ptp(head)
-    edges = np.count_nonzero(np.diff(level > 0.5))
-    return bool(np.mean(abs(level - 0.5) > 0.3) > 0.97 and 3 <= edges < len(head) / 10)
-
-
-def _is_clock_field(channel: Column) -> bool:
-    head = channel.head
+def _is_clock_field(head: Array | None) -> bool:
     return head is not None and bool((head % 1 == 0).all() and np.count_nonzero(np.diff(head)) <= 2)

@@ -7,25 +7,24 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import HEAD
-from edge_gslsf.recordings.failures import truncated
+from edge_gslsf.recordings.clock import check_join
+from edge_gslsf.recordings.column import HEAD, TEXT
 from edge_gslsf.recordings.layout import (
     NUMBER,
     STAMP,
-    TEXT,
+    Text,
     TextLayout,
     is_comment,
     kind_of,
     to_number,
     to_seconds,
 )
-from edge_gslsf.recordings.lvm import Segments, is_lvm
 
 SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
 
@@ -34,25 +33,27 @@ Parsed = tuple[Array, str | None]
 
 
 class Table:
-    def __init__(self, path: Path, layout: TextLayout) -> None:
-        self.path, self.layout = path, layout
+    def __init__(self, text: Text, layout: TextLayout) -> None:
+        self.text, self.layout = text, layout
         self.numeric = [index for index, kind in enumerate(layout.kinds) if kind in (NUMBER, STAMP)]
-        self.clocks: list[int] = []  # read along with the first column that is asked for
-        self._check_last_row()
-        small = path.stat().st_size <= SMALL_BYTES
+        small = text.size <= SMALL_BYTES
         start = self._parse(self.numeric, None if small else HEAD)
         self.heads = {index: values[:HEAD] for index, (values, _) in start.items()}
         self._columns = start if small else {}
 
-    def column(self, index: int) -> Array:
+    def size(self, index: int) -> int:
+        return len(self.cut(index, 0, None))
+
+    def cut(self, index: int, start: int, stop: int | None) -> Array:
         if index not in self._columns:
-            # Whoever asks for a second signal is likely to want them all.
-            wanted = set(self.numeric) - set(self._columns) if self._columns else {index, *self.clocks}
+            # The clocks are read along with the first signal. Whoever asks for a second may want them all.
+            clocks = [at for at, head in self.heads.items() if np.sum(np.diff(head) < 0) < HEAD / 20]
+            wanted = set(self.numeric) - set(self._columns) if self._columns else {index, *clocks}
             self._columns |= self._parse(sorted(wanted), None)
         values, flaw = self._columns[index]
         if flaw:
             raise InputError(flaw)
-        return values
+        return values[start:stop]
 
     def _parse(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
         with suppress(ValueError):
@@ -64,11 +65,12 @@ class Table:
         # Between spaces a missing cell shifts the rest, which only the last column shows.
         used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
         converters: dict[Any, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
-        with self._open() as file, warnings.catch_warnings(action="ignore"):
-            commas = layout.decimal_comma and layout.delimiter != ","
+        with self.text.open() as file, warnings.catch_warnings(action="ignore"):
+            commas, source = layout.decimal_comma and layout.delimiter != ",", self.text.source
+            plain = source.absolute() if isinstance(source, Path) else file  # by its path is faster
             values = np.loadtxt(
-                (line.replace(",", ".") for line in file) if commas else self.path.absolute(),
-                encoding=layout.encoding,
+                (line.replace(",", ".") for line in file) if commas else plain,
+                encoding=self.text.encoding,
                 delimiter=layout.delimiter,
                 usecols=used,
                 converters=converters or None,
@@ -115,10 +117,10 @@ class Table:
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The numbered rows. Text is a flawed row if samples follow it, and otherwise a footer."""
         layout, first = self.layout, self.numeric[0]
-        segments = Segments(layout) if is_lvm(layout) else None
+        segments = _Segments(layout) if any("End_of_Header" in line for line in layout.preamble) else None
         held: tuple[int, list[str]] | None = None
         double_spaced = False
-        with self._open() as file:
+        with self.text.open() as file:
             for count, line in enumerate(islice(file, len(layout.preamble), None)):
                 number, cells = len(layout.preamble) + count + 1, layout.split(line)
                 if not any(cells):
@@ -136,14 +138,26 @@ class Table:
                     yield number, cells
                     held = None
 
-    def _check_last_row(self) -> None:
-        with self.path.open("rb") as file:
-            file.seek(max(self.path.stat().st_size - 4096, 0))
-            end = file.read().replace(b"\0", b"").decode("ascii", "replace")
-        _, broken, last = end.replace("\r", "\n").rpartition("\n")
-        cells = self.layout.split(last)
-        if broken and any(cells) and kind_of(cells[0]) != TEXT and not any(cells[self.numeric[-1] :]):
-            raise truncated("its last row is cut short")
 
-    def _open(self) -> TextIO:
-        return self.path.open(encoding=self.layout.encoding, errors="replace")
+class _Segments:
+    """LabVIEW writes a new header before each segment of rows, with the time at which that begins."""
+
+    def __init__(self, layout: TextLayout) -> None:
+        self._first = {row[0]: row[1] for line in layout.preamble if len(row := layout.split(line)) > 1}
+        self._rows = self._rows_before = 0
+        self._latest = dict(self._first)
+
+    def takes(self, cells: Sequence[str]) -> bool:
+        """Whether this row belongs to a header. A segment that begins late is refused."""
+        if kind_of(cells[0]) != TEXT:
+            self._rows += 1
+            return False
+        old, new = self._first, self._latest
+        new[cells[0]] = cells[1] if len(cells) > 1 else ""
+        if cells[0] == "X_Value":  # writers move either the offset or the time of day
+            by_clock = (to_seconds(new["Time"]) - to_seconds(old["Time"])) % 86_400
+            elapsed = to_number(new["X0"]) - to_number(old["X0"]) or by_clock
+            seconds = (self._rows - self._rows_before) * to_number(old["Delta_X"])
+            check_join("its segments", self._rows, seconds, elapsed, 0.02)
+            self._first, self._rows_before = dict(new), self._rows
+        return True

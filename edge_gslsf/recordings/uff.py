@@ -8,9 +8,11 @@ import pyuff
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.channel import Column, check_size
+from edge_gslsf.recordings.clock import rate_from_stamps
+from edge_gslsf.recordings.column import Column, check_size
 from edge_gslsf.recordings.failures import spectrum, truncated
-from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, seconds_in
+from edge_gslsf.recordings.notes import rate_from_step, seconds_in
+from edge_gslsf.signal.units import standard_unit
 
 _GENERAL, _TIME_RESPONSE = 0, 1  # function types
 _REAL = (2, 4)  # ordinate types
@@ -53,11 +55,19 @@ def read(path: Path) -> list[Column]:
             _name(header, [other["id1"] for other in waveforms.values()]),
             partial(int, header["num_pts"]),
             partial(cut, index),
-            sample_rate=rate(index, header),
-            unit=header["ordinate_axis_units_lab"],
+            header_rate=rate(index, header),
+            unit=standard_unit(header["ordinate_axis_units_lab"]) or _unit(header, file),
         )
         for index, header in waveforms.items()
     ]
+
+
+def _unit(header: dict[str, Any], file: Any) -> str | None:
+    """The unit of a velocity or acceleration, by the lengths to a metre that data set 164 states."""
+    per_second = {11: "/s", 12: "/s²"}.get(header["ordinate_spec_data_type"])
+    lengths = [file.read_sets(at)["length"] for at, kind in enumerate(file.get_set_types()) if kind == 164]
+    length = lengths and {1: "m", 3: "ft", 39: "in", 100: "cm", 1000: "mm"}.get(round(lengths[0]))
+    return f"{length}{per_second}" if length and per_second else None
 
 
 def _is_waveform(header: dict[str, Any]) -> bool:

@@ -68,7 +68,7 @@ def missing(entries: Sequence[Entry]) -> list[str]:
 
 def _variables(path: Path) -> list[str]:
     try:
-        return [channel.name for channel in open_recording(path).channels]
+        return [channel.name for channel in open_recording(path).columns]
     except InputError as error:
         warnings.warn(str(error), stacklevel=1)
         return []

@@ -1,3 +1,6 @@
+from datetime import UTC, datetime
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -6,6 +9,7 @@ from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.entries import Entry, find_entries, labelled_entries
+from edge_gslsf.recordings.failures import sum_up
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +106,7 @@ def test_a_manifest_saved_in_any_way(folder, delimiter, encoding, newline, title
         ("path,label,rate\na.wav,normal,fast\n", "line 2: rate 'fast'"),
         ("path,label,rate\na.wav,normal,500.000\n", "rate '500.000' is unclear"),
         ("path,label,rpm\na.wav,normal,-3\n", "rpm '-3'"),
+        ("path,label,rpm\na.wav,normal,1800-600\n", "rpm '1800-600'"),
         ("path,label,bearing\na.wav,normal,9,0.3,1.5\n", "put quotes round"),
         ('path,label\na.wav,"normal\nb.wav,worn\n', "unclosed quote"),
         ("time,accel\n0,1\n", "no labelled recordings"),
@@ -135,3 +140,38 @@ def test_a_label_that_no_message_could_carry_is_refused(tmp_path):
     (folder / "a.wav").write_bytes(b"RIFF")
     with pytest.raises(InputError, match="not UTF-8; rename it"):
         labelled_entries(tmp_path)
+
+
+def test_a_manifest_takes_speed_ranges_and_any_bearings(tmp_path):
+    (tmp_path / "m.csv").write_text(
+        "path;rpm;bearing;bearing 2\n"
+        "a.wav;600-1800;SKF 6309-2Z/C3;\n"
+        "b.wav;600 – 1.800,5 rpm;bpfo=3.05,bpfi=4.95;NU 216\n"
+        "c.wav;1,8E+03;-;6205\n",
+        "utf-8",
+    )
+    assert [(entry.rpm, entry.bearing) for entry in find_entries([tmp_path / "m.csv"])] == [
+        ((600, 1800), "SKF 6309-2Z/C3"),
+        ((600, 1800.5), ("bpfo=3.05,bpfi=4.95", "NU 216")),
+        (1800, "6205"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("2004.02.17.07.42.39", datetime(2004, 2, 17, 7, 42, 39).astimezone()),
+        ("2024-03-04_12-00-01/de.wav", datetime(2024, 3, 4, 12, 0, 1).astimezone()),
+        ("20270102T114550Z-pump-1.wav", datetime(2027, 1, 2, 11, 45, 50, tzinfo=UTC)),
+        ("20241399999999.wav", None),
+        ("run-9.wav", None),
+    ],
+)
+def test_the_time_in_a_name(name, time):
+    assert Entry(Path(name)).time == time
+
+
+def test_files_that_fail_alike_share_a_line():
+    alike = [f"run/temp_{n}.csv: line {n * 999:,} is cut short" for n in range(466)]
+    others = ["a.wav: the file is empty", "b.wav: the file is empty"]
+    assert sum_up([others[0], *alike, others[1]]) == [*others, f"466 files, such as {alike[0]}"]

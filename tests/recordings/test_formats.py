@@ -1,3 +1,4 @@
+import gzip
 import json
 import struct
 import tracemalloc
@@ -5,6 +6,9 @@ import zipfile
 
 import h5py
 import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import pyuff
 import soundfile
@@ -14,8 +18,9 @@ from nptdms import ChannelObject, TdmsWriter
 from scipy.io import savemat
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings import channel, tree
+from edge_gslsf.recordings import column, tree
 from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.recordings.entries import Entry, find_entries
 from edge_gslsf.recordings.reader import as_signal, open_recording, read
 from edge_gslsf.recordings.summary import summarise
 from edge_gslsf.signal.format import SignalFormat
@@ -64,11 +69,11 @@ def write_tdms(path, x):
             )
 
 
-def write_uff(path, x, binary):
+def write_uff(path, x, binary, unit="g"):
     function = {"type": 58, "binary": binary, "func_type": 1, "data": x, "x": np.arange(len(x)) / RATE}
     nodes = {"rsp_node": 1, "rsp_dir": 3, "ref_node": 0, "ref_dir": 0, "abscissa_spacing": 1}
     kinds = {"abscissa_spec_data_type": 17, "ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}
-    pyuff.UFF(str(path)).write_sets(function | nodes | kinds | {"ordinate_axis_units_lab": "g"}, "add")
+    pyuff.UFF(str(path)).write_sets(function | nodes | kinds | {"ordinate_axis_units_lab": unit}, "add")
 
 
 def write_mat73(path, x):
@@ -78,6 +83,26 @@ def write_mat73(path, x):
         file["run/unit"].attrs["MATLAB_class"] = np.bytes_("char")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file")
+
+
+def write_hdf5(path, x):
+    with h5py.File(path, "w") as file:
+        file["run/a"] = x
+        file.attrs["sampling_rate"], file["run/a"].attrs["units"] = [RATE], np.bytes_("g")
+
+
+def write_parquet(path, x):
+    times = np.datetime64("2024-03-04", "ns") + np.arange(len(x)) * 10**9 // RATE
+    pq.write_table(pa.table({"stamp": times, "a (g)": x, "remark": ["ok"] * len(x)}), path)
+
+
+def write_workbook(path, **sheets):
+    workbook = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
 
 
 def timed(x):
@@ -101,6 +126,11 @@ WRITERS = {
     "matrix.npy": lambda path, x: np.save(path, timed(x)),
     "fields.npy": lambda path, x: np.save(path, np.rec.fromarrays(timed(x).T, names="time,accel")),
     "g.npz": lambda path, x: np.savez_compressed(path, x=x, rpm=x + 1797, sample_rate=RATE, unit="g"),
+    "g.h5": write_hdf5,
+    "g.parquet": write_parquet,
+    "g.xlsx": lambda path, x: write_workbook(path, Data=[["Pump 3"], [], ["t", "a (g)"], *timed(x).tolist()]),
+    "24.aiff": lambda path, x: soundfile.write(path, x, RATE, "PCM_24"),
+    "float.caf": lambda path, x: soundfile.write(path, x, RATE, "FLOAT"),
     "g.tdms": write_tdms,
     "g.uff": lambda path, x: write_uff(path, x, 0),
     "g.58b.uff": lambda path, x: write_uff(path, x, 1),
@@ -153,7 +183,7 @@ def test_damage_gives_one_line_or_a_reading(files, name, edits, length):
     except InputError as error:
         assert str(error).startswith(f"{path}: ")
         # In text, which we parse ourselves, every refusal is one that was foreseen.
-        assert name != "g.csv" or "cannot be read" not in str(error)
+        assert not content.isascii() or name != "g.csv" or "cannot be read" not in str(error)
 
 
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
@@ -231,7 +261,7 @@ def test_only_the_variable_in_use_is_unpacked(tmp_path, noise, name, dtype):
     recording = open_recording(tmp_path / "a.mat")
     samples, peak = recording.signal(RATE, name).read(), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    np.testing.assert_array_equal(recording.channels[1].head, x[: channel.HEAD])
+    np.testing.assert_array_equal(recording.columns[1].head, x[: column.HEAD])
     np.testing.assert_array_equal(samples, x.astype(np.float32))
     assert peak < 50 * x.nbytes
 
@@ -261,15 +291,15 @@ def test_a_variable_is_never_picked_by_position(tmp_path, noise):
 def test_what_is_no_waveform_is_named(tmp_path, noise):
     np.save(tmp_path / "spectrum.npy", np.fft.rfft(noise))
     np.save(tmp_path / "pickled.npy", np.array([{}], object))
-    with zipfile.ZipFile(tmp_path / "workbook.xlsx", "w") as archive:
-        archive.writestr("xl/workbook.xml", "")
+    with zipfile.ZipFile(tmp_path / "archive.zip", "w") as archive:
+        archive.writestr("a.csv", "")
     for path in tmp_path.iterdir():
         with pytest.raises(InputError, match=f": .*{path.stem}"):
             read(path, sample_rate=RATE)
 
 
 def test_sizes_are_judged_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(channel, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(column, "MAX_BYTES", 1 << 20)
     zeros = np.zeros(1 << 18)
     savemat(tmp_path / "a.mat", {"inside": {"x": zeros}}, do_compression=True)
     np.savez_compressed(tmp_path / "a.npz", x=zeros)
@@ -328,3 +358,101 @@ def test_paths_signals_and_arrays_are_all_signals(files, noise):
     ]:
         with pytest.raises(InputError, match=message):
             as_signal(wrong, **options)
+
+
+def test_a_binary_header_beats_the_rate_given_and_a_variable_does_not(files):
+    for name, rate in ("float.wav", RATE), ("g.tdms", RATE), ("g.uff", RATE), ("g.mat", 8000):
+        with pytest.warns(UserWarning, match=f"using {rate} Hz"):
+            assert read(files / name, sample_rate=8000).sample_rate == rate
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(("pause", "whole"), [(0, True), (0.02, True), (0.2, False), (60, False)])
+def test_tdms_segments_join_only_without_a_gap(tmp_path, noise, together, pause, whole):
+    with TdmsWriter(tmp_path / "a.tdms") as file:
+        for second, part in enumerate(noise.reshape(3, 2000)):
+            start = np.datetime64("2024-03-04", "us") + round(1e6 * (second + pause * (second > 0)))
+            timing = {"wf_increment": 1 / 2000, "wf_start_time": start}
+            channels = [ChannelObject("G", name, part, timing) for name in "ab"]
+            for segment in [channels] if together else zip(channels):
+                file.write_segment(list(segment))
+    if whole:
+        np.testing.assert_allclose(read(tmp_path / "a.tdms", "b").samples, noise, atol=1e-7)
+    else:
+        with pytest.raises(InputError, match="gap in 'b'"):
+            read(tmp_path / "a.tdms", "b")
+
+
+@pytest.mark.parametrize(
+    ("label", "length", "unit"),
+    [("(m/s^2)", None, "m/s²"), ("NONE", 1, "m/s²"), ("NONE", 39.3701, "in/s²"), ("g", 1000, "g")],
+)
+def test_uff_units(tmp_path, noise, label, length, unit):
+    if length:
+        factors = {"length": length, "force": 1.0, "temp": 1.0, "temp_offset": 273.15}
+        pyuff.UFF(str(tmp_path / "a.uff")).write_sets({"type": 164, "units_code": 9} | factors, "add")
+    write_uff(tmp_path / "a.uff", noise, 0, label)
+    assert read(tmp_path / "a.uff").unit == unit
+
+
+def test_a_dataset_does_not_borrow_its_neighbours_attributes(tmp_path, noise):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["a"], file["b"], file.attrs["fs"] = noise, noise, RATE
+        file["b"].attrs.update(fs=1000, unit="mm/s")
+    formats = [read(tmp_path / "a.h5", name).format for name in "ab"]
+    assert formats == [SignalFormat(RATE), SignalFormat(1000, "mm/s")]
+
+
+def test_a_sheet_is_never_picked_by_position(tmp_path, noise):
+    notes = [["Sample rate", RATE], ["Unit", "g"]]
+    de, fe = ([["a"], *(sign * noise[:99, None]).tolist()] for sign in (1, -1))
+    write_workbook(tmp_path / "a.xlsx", Notes=notes, DE=de, FE=fe)
+    with pytest.raises(InputError, match=r"several.*'DE/a'.*'FE/a'"):
+        read(tmp_path / "a.xlsx")
+    signal = read(tmp_path / "a.xlsx", "FE/a")
+    assert signal.format == SignalFormat(RATE, "g")
+    np.testing.assert_allclose(signal.samples, -noise[:99], atol=1e-7)
+
+
+def test_a_manifest_may_be_a_workbook(tmp_path):
+    write_workbook(tmp_path / "Manifest.xlsx", List=[["Path", "Label", "Bearing"], ["a.wav", "worn", 6205]])
+    assert find_entries([tmp_path]) == [Entry(tmp_path / "a.wav", "worn", bearing="6205")]
+
+
+@pytest.mark.parametrize("level", [0, 1])
+@pytest.mark.parametrize("riff_too", [True, False])
+@pytest.mark.parametrize("promised", [0, 400, 8000])
+def test_a_header_that_undercounts_hides_no_samples(tmp_path, noise, promised, riff_too, level):
+    soundfile.write(path := tmp_path / "a.wav", np.r_[noise[:200], level * noise[200:]], RATE, "PCM_16")
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, 40, promised)
+    if riff_too:
+        struct.pack_into("<I", content, 4, promised + 36)
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"header covers only.*ignore_length"):
+        read(path)
+
+
+def test_tags_after_the_samples_are_no_lost_samples(tmp_path, noise):
+    soundfile.write(path := tmp_path / "a.wav", noise, RATE, "PCM_16")
+    content = bytearray(path.read_bytes() + b"iXML" + struct.pack("<I", 5000) + b" " * 5000)
+    struct.pack_into("<I", content, 4, len(content) - 8)
+    path.write_bytes(content)
+    assert read(path).n_samples == len(noise)
+
+
+@pytest.mark.parametrize(
+    ("content", "what"),
+    [
+        (b"[[0.1, 0.2],\n [0.3, 0.4]]", "JSON"),
+        (b"<?xml version='1.0'?><a/>", "XML"),
+        (gzip.compress(b"0.1\n0.2\n"), "compressed archive; unpack"),
+        (b"%PDF-1.7", "PDF"),
+        (b"MDF     4.10    \0\0\0\0" * 9, "binary file"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.raw"])
+def test_other_kinds_of_file_are_named(tmp_path, content, what, name):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"this is .*{what}"):
+        read(tmp_path / name)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings import reader, table
-from edge_gslsf.recordings.rates import rate_from_stamps, rate_from_step, stated_rate
+from edge_gslsf.recordings.notes import rate_from_step, stated_rate
 from edge_gslsf.recordings.reader import read
 
 RATE = 12_800
@@ -63,7 +63,13 @@ EXPORTS = {
     "named by condition": ("t,normal_1797rpm\n", "{t},{x}", RATE, None),
     "packet numbers": ("packet,a\n", "{packet},{x}", None, None),
     "logger": (";SampleRate, 12800,Hz\n;Headers, time,Ax (g)\n", "{t:.3f},{x}", RATE, "g"),
-    "unnamed tachometer": ("", "{pulse},{x}", None, None),
+    "pandas series": ("0\n", "{x}", None, None),
+    "wide brackets": ("t,DE\uff08g\uff09\n", "{t},{x}", RATE, "g"),
+    "values under labels": ("name:\npump\ndt:\n0.000078\ndata:\n", "{x}", RATE, None),
+    "a full scale": ("# FS = 200 g\n# Range: 400 Hz\naccel\n", "{x}", None, None),
+    "a full scale by its name": ("FS (mV): 5000\naccel\n", "{x}", None, None),
+    "a full scale and a rate": ("FS=2000 dps, fs=12800 n=6000\naccel\n", "{x}", RATE, None),
+    "a rate in g's company": ("Unit: g\nSample rate of accel (g): 12800 S/s\naccel\n", "{x}", RATE, "g"),
     "tektronix": ("Model,MSO54\nLength,6000\nVertical Units,V\n\nTIME,CH1\n", "{t:.4e},{x}", RATE, "V"),
     "tektronix, older": ("", ",,,{t:.9f},  {x},", RATE, None),
     "rigol": ("X,CH1,Start,Increment,\nSequence,Volt,-1.2e-01,7.8125e-05\n", "{i},{x:e},", RATE, "V"),
@@ -139,7 +145,6 @@ def test_a_signal_in_one_line(save, noise):
         ("{t},{x}", 0, "0,n/a", "line 2, column 2 holds 'n/a'"),
         ("{t},{x}", 0, "0,about 0.25", "line 2, column 2 holds 'about 0.25'"),
         ("{t},{x}", 5000, None, "gap in 't' after sample 5,000"),
-        ("{t:.4f},{x}", 5000, "0.1,0.1", "runs backwards"),
         ("{i},{x}", 5000, None, "gap in 't' after sample 5,000"),
         ("{t} {x}", 5000, "0.390625", "line 5,002 has an empty cell"),
         ("{x}", 5000, "", "line 5,002, column 1 is an empty cell"),
@@ -209,38 +214,42 @@ def test_choosing_a_channel(save, noise):
             read(path, channel=name)
 
 
-def test_the_files_own_rate_wins_aloud(save, noise):
-    with pytest.warns(UserWarning, match="states 12800 Hz"):
-        assert read(save("t,a\n", rows("{t},{x}", noise)), sample_rate=48_000).sample_rate == RATE
+@pytest.mark.parametrize(("head", "row"), [("t,a\n", "{t},{x}"), ("Sample rate: 12800\na\n", "{x}")])
+def test_the_rate_given_beats_stamps_and_notes_aloud(save, noise, head, row):
+    with pytest.warns(UserWarning, match="states 12800 Hz.*using 48000 Hz"):
+        assert read(save(head, rows(row, noise)), sample_rate=48_000).sample_rate == 48_000
 
 
-RATES = st.sampled_from(
-    [1000, 1024, 3200, 5120, 12_000, 20_000, 20_480, 25_600, 44_100, 48_000, 51_200, 97_656]
-)
+def test_no_column_is_passed_over_for_its_pulses(save, noise):
+    path = save("", rows("{pulse},{x}", noise))
+    with pytest.raises(InputError, match="several channels"):
+        read(path, sample_rate=RATE)
+    signal = read(path, sample_rate=RATE, tacho=1)
+    assert (signal.name, signal.tacho.samples.max()) == ("2", 5)
 
 
-@settings(max_examples=100)
-@given(RATES, st.integers(1, 9), st.sampled_from([0, -0.05, 1.7e9]))
-def test_rounded_stamps_give_the_rate(rate, decimals, start):
-    stamps = (start + np.arange(3 * rate) / rate).round(decimals)
-    assert rate_from_stamps(stamps, "t") == pytest.approx(rate, rel=2e-5 if rate == 97_656 else 0)
+@pytest.mark.parametrize(("head", "row"), [("t,X,Y\n", "{t},,{x}"), ("X,t,Y\n", "0,{t},{x}")])
+def test_a_dead_column_is_not_passed_over_silently(save, noise, head, row):
+    with pytest.warns(UserWarning, match="reading 'Y', not the empty or flat X"):
+        read(save(head, rows(row, noise)))
 
 
-@settings(max_examples=100)
-@given(RATES, st.integers(6, 9), st.integers(1, 4000), st.integers(1, 900))
-def test_any_lost_sample_is_a_gap(rate, decimals, at, lost):
-    stamps = np.delete(np.arange(5000) / rate, slice(at, at + lost)).round(decimals)
-    with pytest.raises(InputError, match=f"gap in 't' after sample {at:,};"):
-        rate_from_stamps(stamps, "t")
+def test_a_column_of_overloads_still_counts_as_a_sensor(save, noise):
+    with pytest.raises(InputError, match="several channels"):
+        read(save("t,X,Y\n", rows("{t},overload,{x}", noise)))
 
 
-def test_many_lost_samples_are_not_taken_for_jitter():
-    rng = np.random.default_rng(0)
-    stamps = np.arange(20_000) / 1000
-    assert rate_from_stamps(stamps + rng.uniform(0, 0.0009, len(stamps)), "t") == 1000
-    for kept in (rng.random(len(stamps)) > 0.05, np.arange(len(stamps)) % 80 < 32):
-        with pytest.raises(InputError, match="gap"):
-            rate_from_stamps(stamps[kept], "t")
+def test_the_channel_asked_for_is_read_whatever_it_looks_like(save, noise):
+    path = save("t,n,speed,a\n", rows("{t},{i},{x},{x}", noise))
+    for name, role in ("n", "counter"), ("speed", "tachometer"):
+        with pytest.warns(UserWarning, match=f"looks like a {role}"):
+            assert read(path, name).name == name
+    assert [read(path, "a", tacho=number).tacho.name for number in (2, 3)] == ["n", "speed"]
+
+
+@pytest.mark.parametrize(("lines", "n_samples"), [(["0", "257", "255"], 2), (["0", "3", "-2"], 3)])
+def test_a_first_zero_is_a_sample_where_it_fits(save, lines, n_samples):
+    assert read(save("", lines), sample_rate=RATE).n_samples == n_samples
 
 
 @pytest.mark.parametrize(

@@ -8,26 +8,30 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 
 BLOCK = 1 << 16  # samples read at a time
-HEAD = 4096  # samples that are enough to tell vibration from a clock or a tachometer
-MAX_CHANNELS = 1024
+HEAD = 4096  # samples that are enough to tell vibration from a clock
+MAX_COLUMNS = 1024
 MAX_BYTES = 1 << 30  # of anything that cannot be streamed, once unpacked
+
+TIME, COUNTER, CLOCK_FIELD, TEXT, EMPTY = "time", "counter", "clock field", "text", "empty"
 
 
 @dataclass(eq=False)
 class Column:
-    """A column of numbers, read only on demand and in the file's own precision."""
+    """A series of numbers in a file, read only on demand and in the file's own precision."""
 
     name: str
     size: Callable[[], int]
     cut: Callable[[int, int], Array]  # the samples from a start up to a stop
     head: Array | None = None  # the first samples, in formats whose columns may be other than signals
-    sample_rate: float | None = None
+    header_rate: float | None = None  # from the field that a binary format has for it
+    noted_rate: float | None = None  # from a note, a variable or an attribute
     unit: str | None = None
     full_scale: float | None = None
     gain: float = 1.0
-    facts: Mapping[str, Any] = field(default_factory=dict)  # what the recorder knew, such as the speed
-    group: str = ""  # channels of one group and length share a clock
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    group: str = ""  # columns of one group and length share a clock
     role: str | None = None  # what it is if it is not vibration, such as "time"
+    cautions: list[str] = field(default_factory=list)  # warnings for whoever reads it
 
 
 def check_size(n_bytes: int, what: str, share: float = 1) -> None:
