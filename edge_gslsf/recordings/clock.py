@@ -81,7 +81,7 @@ def _recognise(stamps: Array) -> tuple[Array, float | None]:
             return stamps, seconds
     steps = np.diff(stamps)
     for digits in range(7):  # of a second's fraction in HHMMSSfff, where the step to a new minute is 40 s
-        if steps.max() >= 40 * 10**digits >= 40 * np.median(steps):
+        if abs(steps).max() >= 40 * 10**digits >= 40 * np.median(steps):
             minutes, second = np.divmod(stamps / 10**digits, 100)
             if 59 <= second.max() < 60:
                 return minutes // 100 % 100 * 3600 + minutes % 100 * 60 + second, 1.0
@@ -92,7 +92,7 @@ def rate_from_stamps(stamps: Array, name: str, seconds: float = 1.0) -> float | 
     """The rate of time stamps, or None if they are too coarse to tell. Missing samples are refused."""
     if not np.isfinite(stamps).all():
         raise gap(name, int(np.argmin(np.isfinite(stamps))))
-    places = np.flatnonzero(np.diff(stamps)) + 1  # stamps coarser than the step are exact where they change
+    places = np.flatnonzero(np.diff(stamps))  # stamps coarser than the step are exact where they change
     coarse = len(places) < len(stamps) - 1
     places = places if coarse else np.arange(len(stamps))
     if len(places) < 2:
@@ -127,13 +127,13 @@ def _check_pace(times: Array, places: Array, name: str) -> float:
         after = slice(at + 1, at + _NEARBY + int(min(10 * abs(moves[at] / (step or usual)), len(times))))
         late_before, late_after = (times[side] - step * places[side] for side in (before, after))
         if moves[at] < 0 and late_after.max() < late_before.min() - step / 2:
-            raise InputError(f"'{name}' runs backwards after sample {places[at + 1]:,}; split it there")
+            raise InputError(f"'{name}' runs backwards after sample {places[at] + 1:,}; split it there")
         stands_out = moves[at] > 1.6 * np.median(moves[after])
         if stands_out and late_after.min() > np.quantile(late_before, 0.9) + step / 2:
-            raise gap(name, places[at + 1])
-    earliest, early, late, latest = np.quantile(lateness, [0.001, 0.25, 0.75, 0.999])
+            raise gap(name, places[at] + 1)
+    earliest, early, late, latest = np.quantile(lateness, [0.001, 0.1, 0.9, 0.999])
     if bursts or span <= 0 or latest - earliest > max(2 * moves.max(), 0 if len(odd) else span / 100):
         error = UnevenError(f"'{name}' has gaps or an uneven pace; if only the stamps are wrong, give --rate")
         error.mean_rate = 1 / mean_step
         raise error
-    return 2 * float(late - early)
+    return 1.25 * float(late - early)

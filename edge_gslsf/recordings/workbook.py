@@ -14,9 +14,9 @@ from edge_gslsf.recordings.layout import Text, holds_numbers
 def sheets(path: Path) -> dict[str, Text]:
     check_size(path.stat().st_size, "the workbook", 1 / 16)  # it takes ten times that and more in memory
     with path.open("rb") as file:
-        workbook, found = CalamineWorkbook.from_filelike(file, load_merged_cells=False), {}
+        workbook, found = CalamineWorkbook.from_filelike(file), {}
     for name in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         cells = ([str(cell).removesuffix(".0") for cell in row] for row in rows)
         csv.writer(saved := io.StringIO(), "excel-tab").writerows(cells)
         found[name] = Text(saved.getvalue().encode())
