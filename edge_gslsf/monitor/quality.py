@@ -6,7 +6,9 @@ from edge_gslsf.monitor.frame import Frame
 
 STUCK_SECONDS, STUCK_SAMPLES = 0.025, 64  # a live input never holds one value for both of these
 CLIPPED_SHARE = 0.005
-NOISE_STEPS = 8  # a signal that takes no more values than this is a converter's own noise
+NOISE_STEPS = 8  # a converter's own noise spans fewer of its steps than this
+NEAR_STEPS = 4  # an unclipped tone spends longer on this many steps below its peak than on the peak's own
+LINE_SHARE = 0.2  # of the power, in one line above 5 Hz: no noise holds that
 MAINS = 50, 60  # Hz
 MAINS_TOLERANCE = 0.004  # grids keep within this, and a loaded induction motor slips by more
 HUM_SHARE = 0.9
@@ -18,20 +20,24 @@ def sensor_problem(frame: Frame, full_scale: float | None) -> str | None:
         return "The signal holds NaN or infinite values."
     if not frame.peak:
         return f"The signal is a flat line at {frame.highest:g}."
+    if _spans_few_steps(frame, full_scale):  # a coarse sensor rests on one step, and often on its highest
+        return None
     if seconds := _stuck_seconds(frame):
         return f"The signal stuck at one value for {seconds:.2g} s."
-    if (share := _clipped_share(frame, full_scale)) >= CLIPPED_SHARE and not is_silent(frame, full_scale):
+    if (share := _clipped_share(frame, full_scale)) >= CLIPPED_SHARE:
         return f"The signal is clipping: {share:.1%} of its samples lie at the input's limit."
     return None
 
 
 def is_silent(frame: Frame, full_scale: float | None) -> bool:
-    """Whether the signal only flickers between a few neighbouring steps of its converter."""
-    if len(set(frame.samples[:: len(frame.samples) // 32 + 1].tolist())) > NOISE_STEPS:
+    """Whether the signal is only the noise of its converter."""
+    if not _spans_few_steps(frame, full_scale):
         return False
-    steps = len(np.unique(frame.samples))
-    # Two values could also be the two rails.
-    return steps <= NOISE_STEPS and (frame.peak < full_scale / 16 if full_scale else steps > 2)
+    if full_scale and frame.peak < full_scale / 1000:
+        return True
+    # To a coarse sensor, a running machine may be only a few steps too.
+    power = 2 * np.abs(frame.spectrum[round(5 * frame.seconds) :]) ** 2
+    return len(power) < 100 or bool(power.max() < LINE_SHARE * frame.power)
 
 
 def mains_hum(frame: Frame) -> int | None:
@@ -51,6 +57,20 @@ def mains_hum(frame: Frame) -> int | None:
     return None
 
 
+def _spans_few_steps(frame: Frame, full_scale: float | None) -> bool:
+    """Whether the signal flickers among a few neighbouring steps of its converter."""
+    if len(set(frame.samples[:: len(frame.samples) // 32 + 1].tolist())) > NOISE_STEPS:
+        return False
+    if np.count_nonzero(np.diff(frame.samples)) < NOISE_STEPS:  # a dead input with a glitch
+        return False
+    levels, span = np.unique(frame.samples), frame.highest - frame.lowest
+    if full_scale and frame.peak >= full_scale / 16:
+        return False
+    if len(levels) == 2 and not full_scale:  # they could be the two rails
+        return not frame.lowest < 0 < frame.highest and span <= max(1, abs(frame.mean) / 16)
+    return bool(span < (NOISE_STEPS - 0.5) * np.median(np.diff(levels)))
+
+
 def _stuck_seconds(frame: Frame) -> float:
     run = max(round(STUCK_SECONDS * frame.sample_rate), STUCK_SAMPLES)
     same = frame.samples[1:] == frame.samples[:-1]
@@ -59,11 +79,14 @@ def _stuck_seconds(frame: Frame) -> float:
 
 def _clipped_share(frame: Frame, full_scale: float | None) -> float:
     """The share of samples at full scale, or piled up at a lower limit, as an amplifier leaves them."""
-    margin, clipped = 0.02 * (frame.highest - frame.lowest), 0.0
+    span, clipped = frame.highest - frame.lowest, 0.0
+    fewest = max(2, CLIPPED_SHARE / 8 * len(frame.samples))
     for limit, beyond, inwards in (frame.highest, np.greater_equal, -1), (frame.lowest, np.less_equal, 1):
         if full_scale and 0.99 <= abs(limit) / full_scale <= 1:
             clipped += np.count_nonzero(beyond(frame.samples, 0.99 * limit))
-        elif (at_limit := np.count_nonzero(frame.samples == limit)) > 2:
+        elif (at_limit := np.count_nonzero(frame.samples == limit)) > fewest:
+            step = np.median(np.diff(np.unique(frame.samples)))
+            margin = min(max(0.02 * span, (NEAR_STEPS + 0.5) * step), 0.9 * span)
             near_limit = np.count_nonzero(beyond(frame.samples, limit + inwards * margin))
             clipped += at_limit if 2 * at_limit > near_limit else 0
     return clipped / len(frame.samples)
