@@ -6,7 +6,9 @@ from typing import Literal, get_args
 Machine = Literal["group1-rigid", "group1-flexible", "group2-rigid", "group2-flexible"]
 Zone = Literal["A", "B", "C", "D"]
 
+# Where the class is not stated, the zone is reported by the strictest and alarmed by the most lenient.
 STRICTEST: Machine = "group2-rigid"
+MOST_LENIENT: Machine = "group1-flexible"
 # mm/s at the boundaries A/B, B/C and C/D.
 ZONE_LIMITS: dict[Machine, tuple[float, float, float]] = {
     "group1-rigid": (2.3, 4.5, 7.1),
@@ -16,5 +18,10 @@ ZONE_LIMITS: dict[Machine, tuple[float, float, float]] = {
 }
 
 
-def zone(velocity: float | None, machine: Machine) -> Zone | None:
-    return None if velocity is None else get_args(Zone)[bisect(ZONE_LIMITS[machine], velocity)]
+def zone(velocity: float | None, machine: Machine | None) -> Zone | None:
+    return None if velocity is None else get_args(Zone)[bisect(ZONE_LIMITS[machine or STRICTEST], velocity)]
+
+
+def damaging_velocity(machine: Machine | None) -> float:
+    """The mm/s at which zone D begins."""
+    return ZONE_LIMITS[machine or MOST_LENIENT][-1]

@@ -1,66 +1,141 @@
-"""The one place where the classifier and the envelope are weighed against each other."""
+"""The one place where the checks are weighed against each other."""
 
 from msgspec.structs import replace
 
 from edge_gslsf.machine.bearings import as_site
+from edge_gslsf.model.baseline import NEW_KURTOSIS, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
-from edge_gslsf.monitor.evidence import Evidence
-from edge_gslsf.monitor.verdict import Finding, Verdict
+from edge_gslsf.model.levels import amplitude
+from edge_gslsf.monitor import faults
+from edge_gslsf.monitor.faults import SETTLED, Fault, Observation
+from edge_gslsf.monitor.grade import CHECK_MACHINE, CHECK_SETTINGS, advice_on, grade_of, health_of
+from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.monitor.verdict import Basis, Check, Finding, Verdict
 
-# Levels, over the quietest that the model has learnt.
-STOPPED, STOPPED_IF_UNFAMILIAR = 1 / 20, 1 / 8
-# How many times stronger envelope lines must be to overrule a healthy class, or to outweigh another site.
-OVERRULE = 2
 
+def decide(seen: Observation, settings: MonitorSettings, *, passing: bool = False) -> Verdict:
+    """Judge a frame of a running machine. The first rule that applies decides.
 
-def decide(classified: Classification | None, evidence: Evidence, hum: int | None) -> Verdict:
-    """Judge a frame from a sensor that shows a signal. The first rule that applies decides.
+    1. Any check finds a fault: `fault`.
+    2. The envelope holds something suspicious, or the signal is unlike what the model has learnt: `unknown`.
+    3. The model knows the signal as healthy or, without a model, the envelope is clean: `normal`.
+    4. With nothing to judge by: `unknown`.
 
-    1. Mains hum alone, in which neither knows anything: `sensor_fault`.
-    2. A level far below all that the model has learnt: `stopped`.
-    3. A fault class that the model knows, or envelope lines of the bearing: `fault`.
-    4. A signal unlike the model's training: `unknown`.
-    5. The model's healthy class or, without a model, a clean envelope: `normal`.
-    6. With nothing to judge by: `unknown`.
+    A machine that is `passing` from one speed to another crosses resonances, so its level proves nothing.
     """
-    known = classified if classified and classified.novelty <= 1 else None
-    needed = OVERRULE if known and known.healthy else 1
-    lines = [finding for finding in evidence.findings if finding.strength >= needed]
-
-    if hum and not known and not lines:
-        return Verdict(state="sensor_fault", reason=f"The signal is {hum} Hz mains hum and little else.")
-    if classified and classified.fall < (STOPPED if known or lines else STOPPED_IF_UNFAMILIAR):
-        reason = f"The level is {100 * classified.fall:.2g}% of the lowest that the model has learnt."
-        return Verdict(state="stopped", reason=reason)
-    if lines:
-        lines = [finding for finding in lines if finding.strength * OVERRULE > lines[0].strength]
-        site, seen = as_site(lines[0].kind) if len(lines) == 1 else None, _describe(lines)
-        if known and not known.healthy:
-            return replace(
-                _labelled(known, f", and the envelope shows {seen}"), fault=site, findings=tuple(lines)
-            )
-        also = ", and the vibration is unlike the model's training" if classified and not known else ""
-        return Verdict(
-            state="fault", reason=f"The envelope shows {seen}{also}.", fault=site, findings=tuple(lines)
-        )
-    if known:
-        return _labelled(known)
-    if classified:
-        return Verdict(state="unknown", reason=_strangeness(classified))
-    if evidence.doubt is None:
-        return Verdict(state="normal", reason="The envelope shows none of the bearing's fault frequencies.")
-    return Verdict(state="unknown", reason=f"Cannot judge: {evidence.doubt}.", pending=evidence.pending)
+    named = [fault for fault in (faults.class_fault(seen), faults.bearing_fault(seen)) if fault]
+    by_level = faults.level_faults(seen, settings)
+    if named or (by_level and not passing):
+        return _fault(seen, named + by_level)
+    if by_level:
+        return _unknown(f"While the machine changes speed, {by_level[0].text}.", by_level[0].checks)
+    if suspicion := seen.evidence.suspicion:
+        return _unknown(f"The signal is not normal: {suspicion}.", ("envelope",))
+    if novel := _unlike_the_model(seen):
+        return novel
+    if seen.compared or seen.classified or seen.evidence.doubt is None:
+        return _normal(seen, settings)
+    reason = f"Cannot judge: {seen.evidence.doubt}."
+    return Verdict(state="unknown", reason=reason, advice=CHECK_SETTINGS, pending=seen.evidence.pending)
 
 
-def _labelled(classified: Classification, more: str = "") -> Verdict:
-    match = f"class '{classified.label}'"
-    if classified.healthy and len(classified.probabilities) == 1:
-        match = "healthy baseline"
+def novelty_of(seen: Observation) -> float | None:
+    """Above 1, the model does not know the signal."""
+    compared, classified = seen.compared, seen.classified
+    if not compared or not classified:
+        either = compared or classified
+        return either.novelty if either else None
+    if classified.healthy:  # running in changes the shape of the spectrum, and the baseline forgives that
+        return compared.novelty
+    # The classifier must choose a class, even for a sound machine that only the baseline has heard.
+    return compared.novelty if classified.novelty > 1 and _is_baseline(compared) else classified.novelty
+
+
+def _is_baseline(compared: Comparison) -> bool:
+    return max(compared.mismatch, compared.rise + compared.allowance) < SETTLED and compared.sharper <= 0
+
+
+def _fault(seen: Observation, found: list[Fault]) -> Verdict:
+    findings = _one_of_each([finding for fault in found for finding in fault.findings])
+    sites = {site for finding in findings if (site := as_site(finding.kind))}
+    known = seen.known if seen.known and not seen.known.healthy else None
+    checks = tuple(dict.fromkeys(check for fault in found for check in fault.checks))
+    texts, doubt = [fault.text for fault in found], ""
+    if known and sites and faults.site_of_label(known.label) not in (None, *sites):
+        # The lines follow from the bearing's geometry, while a class is only a likeness.
+        doubt = f"; the classifier takes it for '{known.label}', so the site is in some doubt"
+        texts, known = texts[1:], None
+    reason = ", and ".join(texts) + doubt
+    health = health_of(max(seen.damage, *(fault.damage for fault in found)), faulty=True)
     return Verdict(
-        state="normal" if classified.healthy else "fault",
-        reason=f"The vibration matches the {match}{more}.",
-        label=classified.label,
-        confidence=classified.probabilities[classified.label],
+        state="fault",
+        reason=f"{reason[0].upper()}{reason[1:]}.",
+        grade=grade_of(health),
+        health=health,
+        advice=advice_on(grade_of(health), findings),
+        label=known.label if known else None,
+        confidence=known.probabilities[known.label] if known else None,
+        fault=sites.pop() if len(sites) == 1 else None,
+        findings=findings,
+        basis=Basis(found_by=checks),
+    )
+
+
+def _one_of_each(findings: list[Finding]) -> tuple[Finding, ...]:
+    """Several checks can find the level too high. The strongest speaks for them."""
+    levels = sorted((each for each in findings if each.kind == "level"), key=lambda each: -each.strength)
+    return (*(each for each in findings if each.kind != "level"), *levels[:1])
+
+
+def _normal(seen: Observation, settings: MonitorSettings) -> Verdict:
+    health, classified = health_of(seen.damage, faulty=False), seen.classified
+    verdict = Verdict(
+        state="normal",
+        reason="The envelope shows no impacts of a damaged bearing.",
+        grade="good",
+        health=health,
+        basis=Basis(sound_by=faults.sound_by(seen, settings)),
+    )
+    if classified and classified.healthy and len(classified.probabilities) > 1:
+        reason, confidence = (
+            f"The vibration matches the class '{classified.label}'.",
+            classified.probabilities,
+        )
+        return replace(
+            verdict, reason=reason, label=classified.label, confidence=confidence[classified.label]
+        )
+    if classified or (seen.compared and not seen.compared.unlearnt):
+        return replace(
+            verdict, reason="The vibration is no worse than the healthy baseline.", label=seen.healthy_label
+        )
+    return verdict
+
+
+def _unlike_the_model(seen: Observation) -> Verdict | None:
+    compared, classified = seen.compared, seen.classified
+    examined = seen.evidence.doubt is None
+    if seen.provisional and examined and not classified:  # it may be a load that is yet to be learnt
+        return None
+    if (novelty_of(seen) or 0) > 1:
+        if compared and (not classified or classified.healthy):
+            return _unknown(_rise(compared), ("baseline",))
+        assert classified
+        return _unknown(_strangeness(classified), ("baseline" if classified.healthy else "classifier",))
+    if compared and compared.rise + compared.allowance > NEW_RISE and not examined and not seen.known:
+        return _unknown(f"The baseline holds no speed as high as {seen.metrics.rpm:.0f} rpm.", ("baseline",))
+    return None
+
+
+def _unknown(reason: str, checks: tuple[Check, ...]) -> Verdict:
+    return Verdict(state="unknown", reason=reason, advice=CHECK_MACHINE, basis=Basis(found_by=checks))
+
+
+def _rise(compared: Comparison) -> str:
+    if compared.rise / NEW_RISE < compared.sharper / NEW_KURTOSIS:
+        return f"The kurtosis is {amplitude(2 * compared.sharper):.1f} times the highest of the baseline."
+    part = ("low", "middle", "high")[compared.band // 2]
+    return (
+        f"The vibration is unlike the baseline: its {part} frequencies stand out by {compared.rise:.0f} dB."
     )
 
 
@@ -69,9 +144,3 @@ def _strangeness(classified: Classification) -> str:
         return f"The vibration is unlike the model's training (novelty {classified.novelty:.2f}, limit 1)."
     times, measure = max((classified.louder or 0, "level"), (classified.sharper or 0, "kurtosis"))
     return f"The {measure} is {times:.1f} times the highest that the model has learnt as healthy."
-
-
-def _describe(lines: list[Finding]) -> str:
-    return " and ".join(
-        f"{line.kind.replace('_', '-')} impacts at {line.order:.2f} times the shaft speed" for line in lines
-    )

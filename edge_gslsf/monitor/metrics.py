@@ -1,42 +1,133 @@
-"""The numbers that analysts trend."""
+"""The numbers that analysts trend, and the levels that a baseline compares."""
+
+import math
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from edge_gslsf.machine.iso import Machine, zone
+from edge_gslsf.model.levels import HIGHEST_HZ, Levels, band_edges, decibels
+from edge_gslsf.monitor.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.verdict import Metrics
 from edge_gslsf.signal.units import conversion, quantity
 
+TREND_BANDS = (10, 1000), (1000, 4000), (4000, HIGHEST_HZ)  # Hz
+FEWEST_TURNS = 5  # to tell the shaft's line from drift and from its own double
+SPEED_ERROR = {True: 0.01, False: 0.06}  # by whether the speed was measured
+LOBE = 2  # bins on each side of a tone, through a Hann window
+QUIETEST_BAND = 1e-4  # of the signal's RMS. Below it lie only rounding and leakage.
 
-def measure(frame: Frame, unit: str | None, rpm: float | None, machine: Machine) -> Metrics:
+
+def measure(frame: Frame, unit: str | None, machine: Machine | None, evidence: Evidence) -> Metrics:
     if not frame.is_finite:
-        return Metrics(rpm=rpm, unit=unit)
+        return Metrics(unit=unit)
     if not frame.peak:
-        return Metrics(rms=0.0, peak=0.0, rpm=rpm, unit=unit)
-    squares = np.square(frame.shape)
-    velocity = _velocity(frame, unit, rpm)
+        return Metrics(rms=0.0, peak=0.0, unit=unit)
+    shaft, envelope = frame.shaft, evidence.amplitudes
+    velocity = _velocity(frame, unit)
+    low, mid, high = (_band(frame, *edges) for edges in TREND_BANDS)
+    (once, once_velocity), (twice, twice_velocity) = (_shaft_line(frame, order, unit) for order in (1, 2))
     return Metrics(
         rms=frame.rms,
         peak=frame.peak,
         crest_factor=frame.power**-0.5,
-        kurtosis=float(np.einsum("i,i", squares, squares)) / len(squares) / frame.power**2,
+        kurtosis=_kurtosis(frame),
         velocity_rms=velocity,
         iso_zone=zone(velocity, machine),
-        rpm=rpm,
+        band_low=low,
+        band_mid=mid,
+        band_high=high,
+        amplitude_1x=once,
+        amplitude_2x=twice,
+        velocity_1x=once_velocity,
+        velocity_2x=twice_velocity,
+        envelope_outer_race=envelope.get("outer_race"),
+        envelope_inner_race=envelope.get("inner_race"),
+        envelope_rolling_element=envelope.get("rolling_element"),
+        envelope_cage=envelope.get("cage"),
+        rpm=shaft.rpm if shaft else None,
+        rpm_source=shaft.source if shaft else None,
         unit=unit,
     )
 
 
-def _velocity(frame: Frame, unit: str | None, rpm: float | None) -> float | None:
+def levels_of(frame: Frame, metrics: Metrics, evidence: Evidence, sample_rate: float) -> Levels:
+    """In the bands of a baseline at `sample_rate`, which may be lower than the frame's."""
+    floor = QUIETEST_BAND * frame.rms
+    bands = [max(_band(frame, *edges) or 0, floor) for edges in pairwise(band_edges(sample_rate))]
+    return Levels(
+        bands=tuple(map(decibels, bands)),
+        overall=decibels(math.hypot(*bands)),
+        kurtosis=decibels(metrics.kurtosis or 1) / 2,
+        once_a_turn=decibels(metrics.amplitude_1x) if metrics.amplitude_1x else None,
+        rpm=metrics.rpm or None,
+        lines=tuple(evidence.lines),
+        impulsiveness=evidence.impulsiveness,
+    )
+
+
+def rotor_share(frame: Frame, metrics: Metrics) -> float:
+    """The share of the velocity's power that lies at the shaft's frequency. It needs no calibration."""
+    if not metrics.amplitude_1x or not metrics.rpm:
+        return 0.0
+    shaft = metrics.rpm / 60
+    whole = _low_rms(frame, metrics.unit, min(10, 0.75 * shaft))
+    return (metrics.amplitude_1x / _to_velocity(shaft, metrics.unit) / whole) ** 2 if whole else 0.0
+
+
+def _kurtosis(frame: Frame) -> float:
+    squares = np.square(frame.shape)
+    return float(np.einsum("i,i", squares, squares)) / len(squares) / frame.power**2
+
+
+def _band(frame: Frame, low: float, high: float) -> float | None:
+    """The RMS between two frequencies, or up to the top of the spectrum; None if none of it lies there."""
+    bins = frame.spectrum[math.ceil(low * frame.seconds) : math.ceil(high * frame.seconds)]
+    return math.sqrt(2 * float(np.vdot(bins, bins).real)) * frame.peak if len(bins) > 1 else None
+
+
+def _shaft_line(frame: Frame, order: int, unit: str | None) -> tuple[float | None, float | None]:
+    """The RMS at a multiple of the shaft's frequency, in `unit` and in mm/s."""
+    if not (shaft := frame.shaft) or (turns := shaft.rpm / 60 * frame.seconds) < FEWEST_TURNS:
+        return None, None
+    # Bin n of the spectrum makes n cycles in the frame. A changing speed smears the line.
+    centre, smear = order * turns, abs(shaft.change) * frame.seconds / 2
+    reach = min(centre * (SPEED_ERROR[shaft.measured] + smear) + LOBE, turns / 2)
+    bins = frame.spectrum[math.ceil(centre - reach) - 1 : math.floor(centre + reach) + 2]
+    if centre + reach + 2 > len(frame.spectrum):
+        return None, None
+    windowed = bins[1:-1] - (bins[:-2] + bins[2:]) / 2
+    rms = math.sqrt(float(np.vdot(windowed, windowed).real) * 2 / 1.5) * frame.peak
+    scale = _millimetres(unit)
+    return rms, scale and rms * scale / _to_velocity(centre / frame.seconds, unit)
+
+
+def _velocity(frame: Frame, unit: str | None) -> float | None:
     """RMS in mm/s from 10 Hz, or 2 Hz on a slow shaft, to 1 kHz, if the frame spans that band."""
-    kind, lowest = quantity(unit), 2 if rpm and rpm < 600 else 10
-    if kind not in ("acceleration", "velocity") or frame.sample_rate < 2000 or frame.seconds * lowest < 1.9:
+    lowest, scale = 2 if frame.shaft and 0 < frame.shaft.rpm < 600 else 10, _millimetres(unit)
+    if not scale or frame.sample_rate < 2000 or frame.seconds * lowest < 1.9:
         return None
+    return _low_rms(frame, unit, lowest) * scale
+
+
+def _low_rms(frame: Frame, unit: str | None, lowest: float) -> float:
+    """The RMS of the velocity from `lowest` to 1 kHz, in the signal's own scale."""
     frequencies, power = frame.low_band
-    if kind == "acceleration":
-        power = power / (2 * np.pi * frequencies) ** 2
     # The window spreads a tone at the band's edge over the next bin. The first bin holds drift.
     edge = 1.01 / frame.seconds
-    band = (frequencies > max(lowest - edge, edge)) & (frequencies < 1000 + edge)
-    millimetres = conversion(unit, "mm/s²" if kind == "acceleration" else "mm/s")
-    return float(power[band].sum()) ** 0.5 * frame.peak * millimetres
+    band = slice(*frequencies.searchsorted((max(lowest - edge, edge), 1000 + edge)))
+    weights = power[band] / _to_velocity(frequencies[band], unit) ** 2
+    return float(weights.sum()) ** 0.5 * frame.peak
+
+
+def _to_velocity(hertz: Any, unit: str | None) -> Any:
+    """What to divide an amplitude by. A signal of no known unit is taken to come from an accelerometer."""
+    return 1.0 if quantity(unit) == "velocity" else 2 * math.pi * hertz
+
+
+def _millimetres(unit: str | None) -> float | None:
+    """The factor to mm/s² or mm/s, for a calibrated signal."""
+    target = {"acceleration": "mm/s²", "velocity": "mm/s"}.get(quantity(unit) or "")
+    return conversion(unit, target) if target else None

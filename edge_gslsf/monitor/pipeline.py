@@ -1,61 +1,59 @@
 """Samples in, a verdict a second out: the one path that `diagnose` and the daemon share."""
 
-from dataclasses import replace as amend
-from typing import TYPE_CHECKING
-
 import numpy as np
 from msgspec.structs import replace
 
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
-from edge_gslsf.machine.iso import STRICTEST
-from edge_gslsf.model.classification import Classification
+from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor import quality
-from edge_gslsf.monitor.classifier import Classifier
-from edge_gslsf.monitor.decision import decide
+from edge_gslsf.monitor.decision import decide, novelty_of
 from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
+from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.grade import CHECK_RANGE, CHECK_SENSOR, SOUND_KURTOSIS
 from edge_gslsf.monitor.metrics import measure
+from edge_gslsf.monitor.reference import Reference
+from edge_gslsf.monitor.running import Plant, Running, plant_says, sound_rms
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum
 from edge_gslsf.monitor.speed import SpeedFinder
-from edge_gslsf.monitor.verdict import Metrics, Verdict
+from edge_gslsf.monitor.verdict import TREND_VALUES, Basis, Metrics, Verdict
 from edge_gslsf.signal.format import SignalFormat
-from edge_gslsf.signal.units import conversion, quantity
-
-if TYPE_CHECKING:
-    from edge_gslsf.model.classifier import Model
 
 LOWEST_RATE, HIGHEST_RATE = 100, 10_000_000
 FEWEST_SAMPLES = 32
-# Without a model to say what running looks like, a machine is stopped below a sensor's own noise.
-NOISE_FLOOR_G, NOISE_FLOOR_OF_FULL_SCALE = 0.002, 3e-5
 
 
 class Pipeline:
     """Judges one channel of calibrated samples. Verdicts do not depend on how they are cut into blocks.
 
-    One thread at a time may use it. Assign `reported_rpm` whenever the plant reports a speed, and None once
-    that is stale.
+    Assign `reported_rpm` and `run_signal` whenever the plant reports them, and None once they are stale. Set
+    `learning` while a baseline is being learnt: `unknown` then raises no warning.
+
+    One thread at a time may use it.
     """
 
-    def __init__(self, format: SignalFormat, settings: MonitorSettings, model: "Model | None" = None) -> None:
+    def __init__(self, format: SignalFormat, settings: MonitorSettings, model: Model | None = None) -> None:
         rate = format.sample_rate
         if not LOWEST_RATE <= rate <= HIGHEST_RATE:
             raise InputError(f"cannot judge a signal at {rate:g} Hz; sample at 100 Hz to 10 MHz")
         self.format, self.settings = format, settings
         self.reported_rpm: float | None = None
+        self.run_signal: bool | None = None
+        self.learning = False
         self.time = 0.0  # seconds of signal up to the last verdict, gaps included
         self._envelope = EnvelopeAnalysis(format, settings.bearings)
         self._speed = SpeedFinder(format, settings)
+        self._running = Running(format, settings.stopped_below)
         self._buffer, self._filled = np.empty(round(rate), np.float32), 0
         self._tacho: Samples | None = None  # the tachometer's samples beside those in the buffer
         self._unbroken = False  # whether the buffer continues a frame that was judged
         self.set_model(model)
 
-    def set_model(self, model: "Model | None") -> None:
+    def set_model(self, model: Model | None) -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
-        self._classifier = model and Classifier(model, self.format)
+        self._reference = Reference(model, self.format)
 
     def envelope_spectrum(self) -> EnvelopeSpectrum | None:
         """The envelope spectrum behind the latest verdict, or None if it rests on none."""
@@ -95,16 +93,15 @@ class Pipeline:
         self._skip()
         self._reset()
         self.time += seconds
-        metrics = Metrics(unit=self.format.unit)
-        return [self._stamp(Verdict(state="sensor_fault", reason=reason, metrics=metrics), self.time - start)]
+        verdict = replace(_sensor_fault(reason), metrics=Metrics(unit=self.format.unit))
+        return [self._stamp(verdict, self.time - start)]
 
     def _skip(self) -> None:
         self.time += self._filled / self.format.sample_rate
         self._filled, self._unbroken = 0, False
 
     def _reset(self) -> None:
-        if self._classifier:
-            self._classifier.reset()
+        self._reference.reset()
         self._envelope.reset()
         self._speed.reset()
 
@@ -115,49 +112,89 @@ class Pipeline:
         frame = Frame(self._buffer[: self._filled], self.format.sample_rate)
         self._skip()
         self._unbroken = True
-        tacho = None if self._tacho is None else self._tacho[: len(frame.samples)]
-        frame.shaft = shaft = self._speed.find(frame, self.reported_rpm, tacho)
-        machine = self.settings.machine or STRICTEST
-        metrics = measure(frame, self.format.unit, shaft.rpm if shaft else None, machine)
-        metrics = replace(metrics, rpm_source=shaft.source if shaft else None)
-        if verdict := self._screen(frame):
-            self._reset()
+        if problem := quality.unusable(frame, self.format.full_scale):
+            verdict = self._with_metrics(_sensor_fault(problem), frame)
         else:
-            classified = self._classifier.classify(frame, last=last) if self._classifier else None
-            evidence = self._evidence(frame, classified)
-            verdict = decide(classified, evidence, quality.mains_hum(frame))
-            if self.settings.bearing and (evidence.pending or not shaft):
-                verdict = replace(verdict, envelope_abstains=True)
-            if classified and verdict.state not in ("stopped", "sensor_fault"):
-                verdict = replace(verdict, probabilities=classified.probabilities)
-                metrics = replace(metrics, novelty=classified.novelty)
-        return self._stamp(replace(verdict, metrics=metrics), frame.seconds)
+            verdict = self._judge_signal(frame, last)
+        if verdict.state in ("stopped", "sensor_fault") and not verdict.basis.clipping:
+            self._reset()
+        return self._stamp(verdict, frame.seconds)
 
-    def _screen(self, frame: Frame) -> Verdict | None:
-        """The verdict on a frame that shows no running machine."""
-        if problem := quality.sensor_problem(frame, self.format.full_scale):
-            return Verdict(state="sensor_fault", reason=problem)
-        if 0 in (self._speed.plant_rpm, self.settings.rpm):
-            return Verdict(state="stopped", reason="The shaft speed is 0 rpm.")
+    def _judge_signal(self, frame: Frame, last: bool) -> Verdict:
+        """For a frame whose samples can be trusted, unless they clip."""
+        tacho = None if self._tacho is None else self._tacho[: len(frame.samples)]
+        frame.shaft = self._speed.find(frame, self.reported_rpm, tacho)
+        plant = plant_says(self.run_signal, self._speed.plant_rpm)
+        if self.settings.rpm == 0 and not plant.running:
+            return self._with_metrics(self._running.stopped("The shaft speed is 0 rpm."), frame)
         if quality.is_silent(frame, self.format.full_scale):
-            return Verdict(state="stopped", reason="The signal is only the converter's own noise.")
-        if frame.rms < (limit := self._stopped_below()):
-            return Verdict(
-                state="stopped", reason=f"The RMS is {frame.rms:.2g}, below the {limit:.2g} of running."
-            )
-        return None
+            sign = "the signal is only the converter's own noise"
+            return self._with_metrics(self._running.unheard(sign, plant), frame)
 
-    def _stopped_below(self) -> float:
-        if self.settings.stopped_below or self._classifier:
-            return self.settings.stopped_below or 0.0
-        if quantity(self.format.unit) == "acceleration":
-            return NOISE_FLOOR_G * conversion("g", self.format.unit)
-        return NOISE_FLOOR_OF_FULL_SCALE * (self.format.full_scale or 0.0)
+        seen = self._observe(frame, last)
+        self._running.follow(frame)
+        verdict = decide(seen, self.settings, passing=self._running.passing)
+        named = not {"envelope", "classifier"}.isdisjoint(verdict.basis.found_by) and verdict.state == "fault"
+        if clipping := quality.clipping(frame, self.format.full_scale):
+            return _clipped(self._complete(verdict, seen, plant), clipping, named)
+        if standstill := self._running.standstill(seen, plant, has_fault=named):
+            return replace(standstill, metrics=_at_rest(seen.metrics, plant))
+        verdict = self._complete(verdict, seen, plant)
+        self._running.remember(verdict, plant)
+        return verdict
 
-    def _evidence(self, frame: Frame, classified: Classification | None) -> Evidence:
-        evidence = self._envelope.examine(frame)
-        if classified is None and self._classifier:
-            return amend(evidence, doubt="the signal is shorter than the model's window", pending=True)
-        if classified is None and evidence.doubt:
-            return amend(evidence, doubt=f"there is no model, and {evidence.doubt}")
-        return evidence
+    def _observe(self, frame: Frame, last: bool) -> Observation:
+        evidence = self._envelope.examine(frame, self._reference.familiar(frame))
+        metrics = measure(frame, self.format.unit, self.settings.machine, evidence)
+        return self._reference.observe(frame, metrics, evidence, last=last, learning=self.learning)
+
+    def _complete(self, verdict: Verdict, seen: Observation, plant: Plant) -> Verdict:
+        """Add the measurements of a running machine to what was decided."""
+        classified = seen.classified
+        basis = replace(
+            verdict.basis,
+            sound_rms=sound_rms(seen, verdict),
+            levels=seen.levels,
+            changing=self._running.changing,
+            confirmed=bool(plant.running or self.settings.stopped_below),
+            doubted=plant.running is False,
+            unlearnt=bool(seen.compared and seen.compared.unlearnt),
+        )
+        return replace(
+            verdict,
+            metrics=replace(seen.metrics, novelty=novelty_of(seen)),
+            probabilities=classified.probabilities
+            if classified and len(classified.probabilities) > 1
+            else {},
+            contradiction=self._running.contradiction(plant, seen.frame.seconds) or self._speed.contradiction,
+            pending=verdict.pending or (self.learning and verdict.state == "unknown"),
+            basis=basis,
+        )
+
+    def _with_metrics(self, verdict: Verdict, frame: Frame) -> Verdict:
+        frame.shaft = None
+        return replace(verdict, metrics=measure(frame, self.format.unit, self.settings.machine, Evidence()))
+
+
+def _sensor_fault(reason: str) -> Verdict:
+    return Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR)
+
+
+def _clipped(verdict: Verdict, clipping: str, named: bool) -> Verdict:
+    """A fault can be so loud that it clips. So can too much gain, but that leaves no impacts."""
+    if named or (verdict.state == "fault" and (verdict.metrics.kurtosis or 0) > SOUND_KURTOSIS):
+        basis = replace(verdict.basis, clipping=clipping)
+        return replace(verdict, reason=f"{verdict.reason} {clipping}", basis=basis)
+    return Verdict(
+        state="sensor_fault",
+        reason=clipping,
+        advice=CHECK_RANGE,
+        metrics=verdict.metrics,
+        basis=Basis(clipping=clipping),
+    )
+
+
+def _at_rest(metrics: Metrics, plant: Plant) -> Metrics:
+    """Without what was measured against a shaft that is not heard to turn."""
+    unmeasured = {name: None for name in TREND_VALUES if name.startswith("envelope") or name.endswith("x")}
+    return replace(metrics, **unmeasured, rpm=0.0 if plant.running is False else None, rpm_source=None)

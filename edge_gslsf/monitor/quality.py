@@ -11,11 +11,18 @@ NEAR_STEPS = 4  # an unclipped tone spends longer on this many steps below its p
 LINE_SHARE = 0.2  # of the power, in one line above 5 Hz: no noise holds that
 MAINS = 50, 60  # Hz
 MAINS_TOLERANCE = 0.004  # grids keep within this, and a loaded induction motor slips by more
+# A lightly loaded two-pole motor slips by less, so near the shaft's own frequency hum must be more exact.
+NEAR_SHAFT, TOLERANCE_NEAR_SHAFT = 0.06, 0.0012
 HUM_SHARE = 0.9
 
 
 def sensor_problem(frame: Frame, full_scale: float | None) -> str | None:
-    """A sentence on what makes the samples unfit to judge, if anything does."""
+    """A sentence on what is wrong with the samples, if anything is."""
+    return unusable(frame, full_scale) or clipping(frame, full_scale)
+
+
+def unusable(frame: Frame, full_scale: float | None) -> str | None:
+    """A sentence, if the samples show nothing of the machine."""
     if not frame.is_finite:
         return "The signal holds NaN or infinite values."
     if not frame.peak:
@@ -24,7 +31,13 @@ def sensor_problem(frame: Frame, full_scale: float | None) -> str | None:
         return None
     if seconds := _stuck_seconds(frame):
         return f"The signal stuck at one value for {seconds:.2g} s."
-    if (share := _clipped_share(frame, full_scale)) >= CLIPPED_SHARE:
+    return None
+
+
+def clipping(frame: Frame, full_scale: float | None) -> str | None:
+    """A sentence, if the signal is cut off at the input's limit."""
+    share = _clipped_share(frame, full_scale)
+    if share >= CLIPPED_SHARE and not _spans_few_steps(frame, full_scale):
         return f"The signal is clipping: {share:.1%} of its samples lie at the input's limit."
     return None
 
@@ -48,9 +61,10 @@ def mains_hum(frame: Frame) -> int | None:
     lobe = 2 / frame.seconds
     strongest = np.abs(frequencies - frequencies[power.argmax()]) <= lobe
     tone = np.average(frequencies[strongest], weights=power[strongest])
+    near_shaft = frame.shaft and abs(frame.shaft.rpm / 60 / tone - 1) <= NEAR_SHAFT
     for mains in MAINS:
         harmonic = max(round(tone / mains), 1)
-        if abs(tone / harmonic / mains - 1) <= MAINS_TOLERANCE:
+        if abs(tone / harmonic / mains - 1) <= (TOLERANCE_NEAR_SHAFT if near_shaft else MAINS_TOLERANCE):
             nearest = np.maximum(np.rint(frequencies * harmonic / tone), 1) * tone / harmonic
             if power[np.abs(frequencies - nearest) <= lobe].sum() >= HUM_SHARE * frame.power:
                 return mains

@@ -11,6 +11,7 @@ from msgspec import Struct
 from edge_gslsf.errors import InputError
 from edge_gslsf.machine.bearings import Bearing, parse_bearing
 from edge_gslsf.machine.iso import Machine
+from edge_gslsf.monitor.verdict import check_limits
 
 MAX_RPM = 200_000
 SLOWEST_RPM = 1.0  # any less is a standstill, where a smoothing filter has come to rest
@@ -47,6 +48,7 @@ class MonitorSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise InputError(f"machine is {self.machine!r}; choose from {', '.join(get_args(Machine))}")
         if self.stopped_below is not None and not 0 < self.stopped_below < math.inf:
             raise InputError(f"stopped_below is {self.stopped_below:g}; give an RMS above 0")
+        check_limits(self.limits)
 
     @property
     def bearings(self) -> list[Bearing]:

@@ -1,33 +1,39 @@
 """One verdict for a whole recording, from the verdicts on its seconds, in constant memory."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from edge_gslsf.machine.bearings import Site
-from edge_gslsf.machine.iso import Machine, zone
+from edge_gslsf.machine.iso import Machine
+from edge_gslsf.monitor.alarms import FAULT_LEAK, LEAK
 from edge_gslsf.monitor.settings import AlarmSettings
-from edge_gslsf.monitor.verdict import Metrics, Verdict
+from edge_gslsf.monitor.trend import Tally, ValueSums
+from edge_gslsf.monitor.verdict import Verdict
 
-# A condition marks a recording if it fills half of it, or lasts unbroken for this share of it or for as
-# long as an alarm would wait.
-UNBROKEN_SHARE, SHORTEST_RUN, LONGEST_RUN = 0.3, 2.0, AlarmSettings().raise_after
-BLIND_SHARE = 0.05
+# A condition marks a recording if it fills half of it, or this share of it and this many seconds, or if it
+# would raise an alarm with the default delay.
+MARKING_SHARE, MARKING_SECONDS, ALARM_SECONDS = 0.15, 2.0, AlarmSettings().raise_after
+NOT_NORMAL_SHARE = 0.2  # of the running, however short
+SENSOR_SHARE = 0.05
 
 
 class Summary:
-    def __init__(self, verdicts: Iterable[Verdict], machine: Machine) -> None:
-        self._machine = machine
-        self._tallies: dict[str, _Tally] = {}
-        self._longest: dict[str, float] = {}
-        runs: dict[str, float] = {}
+    def __init__(self, verdicts: Iterable[Verdict], machine: Machine | None) -> None:
+        self._tallies: dict[str, Tally] = {}
+        self._values: dict[str, ValueSums] = {}
+        self._alarming: set[str] = set()
+        timers = {"fault": 0.0, "unusual": 0.0}
         for verdict in _without_switching(verdicts):
             kind = "pending" if verdict.pending else verdict.state
-            self._tallies.setdefault(kind, _Tally()).add(verdict)
-            kinds = (kind, "unusual") if kind in ("fault", "unknown") else (kind,)
-            runs = {name: runs.get(name, 0) + verdict.duration for name in kinds}
-            self._longest |= {name: max(run, self._longest.get(name, 0)) for name, run in runs.items()}
+            if kind not in self._tallies:
+                self._tallies[kind], self._values[kind] = Tally(), ValueSums(machine)
+            self._tallies[kind].add(verdict)
+            self._values[kind].add(verdict)
+            steps = ("fault", kind == "fault", FAULT_LEAK), ("unusual", kind in ("fault", "unknown"), LEAK)
+            for name, present, leak in steps:
+                timers[name] = max(timers[name] + verdict.duration * (1 if present else -leak), 0.0)
+                if timers[name] >= ALARM_SECONDS:
+                    self._alarming.add(name)
 
     @property
     def seconds(self) -> dict[str, float]:
@@ -38,7 +44,8 @@ class Summary:
         """Its `time` is that of the last second that agrees with it, and `duration` their total."""
         if not self._tallies:
             return Verdict(state="unknown", reason="Cannot judge: the recording is too short.")
-        verdict = self._tallies[self._prevailing()].verdict(self._machine)
+        kind = self._prevailing()
+        verdict = replace(self._tallies[kind].verdict(), metrics=self._values[kind].metrics())
         if len(self.seconds) > 1:
             parts = ", ".join(f"{state} for {seconds:.3g} s" for state, seconds in self.seconds.items())
             return replace(verdict, reason=f"{verdict.reason} In all: {parts}.")
@@ -48,18 +55,18 @@ class Summary:
         seconds = self.seconds
         total, unusual = sum(seconds.values()), seconds.get("fault", 0) + seconds.get("unknown", 0)
         running = unusual + seconds.get("normal", 0)
-        long = min(max(UNBROKEN_SHARE * total, SHORTEST_RUN), LONGEST_RUN)
+        enough = min(total / 2, max(MARKING_SHARE * total, MARKING_SECONDS))
 
         def marks(kind: str, held: float) -> bool:
-            return held > 0 and (held >= total / 2 or self._longest[kind] >= long)
+            return held > 0 and (held >= enough or kind in self._alarming)
 
         if marks("fault", seconds.get("fault", 0)):
             return "fault"
-        if "sensor_fault" in seconds and seconds["sensor_fault"] >= min(BLIND_SHARE * total, long):
+        if "sensor_fault" in seconds and seconds["sensor_fault"] >= min(SENSOR_SHARE * total, ALARM_SECONDS):
             return "sensor_fault"
         if seconds.get("stopped", 0) > running and not marks("unusual", unusual):
             return "stopped"
-        if marks("unusual", unusual) or unusual > running / 2:
+        if unusual and (marks("unusual", unusual) or unusual >= NOT_NORMAL_SHARE * running):
             return "unknown" if "unknown" in seconds else "fault"
         return "normal" if "normal" in seconds else "pending"
 
@@ -79,59 +86,3 @@ def _without_switching(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
 
 def _spoilt(verdict: Verdict) -> bool:
     return verdict.state == "sensor_fault" and verdict.metrics.rms is not None
-
-
-class _Tally:
-    """The verdicts of one state."""
-
-    def __init__(self) -> None:
-        self.seconds = self._peak = 0.0
-        self._labels: Counter[str | None] = Counter()
-        self._sites: Counter[Site | None] = Counter()
-        self._latest: dict[tuple[str | None, Site | None], Verdict] = {}
-        self._sums: dict[tuple[str, str], tuple[float, float]] = {}
-
-    def add(self, verdict: Verdict) -> None:
-        metrics = verdict.metrics
-        self.seconds += verdict.duration
-        self._peak = max(self._peak, metrics.peak or 0)
-        self._labels[verdict.label] += 1
-        # The envelope needs some turns of the shaft before it can name a site.
-        if verdict.fault or self._sites:
-            self._sites[verdict.fault] += 1
-        self._latest[verdict.label, verdict.fault] = verdict
-        values = {("class", label): share for label, share in verdict.probabilities.items()}
-        for name, power in ("rms", 2), ("velocity_rms", 2), ("kurtosis", 1), ("novelty", 1):
-            if (value := getattr(metrics, name)) is not None:
-                values["metric", name] = value**power
-        for key, value in values.items():
-            total, weight = self._sums.get(key, (0, 0))
-            self._sums[key] = total + value * verdict.duration, weight + verdict.duration
-
-    def verdict(self, machine: Machine) -> Verdict:
-        label, site = max(self._latest, key=lambda key: (self._labels[key[0]], self._sites[key[1]]))
-        typical = self._latest[label, site]
-        means = {key: total / weight for key, (total, weight) in self._sums.items()}
-        probabilities = {name: mean for (kind, name), mean in means.items() if kind == "class"}
-        rms, velocity = (
-            means[key] ** 0.5 if key in means else None
-            for key in (("metric", "rms"), ("metric", "velocity_rms"))
-        )
-        metrics = Metrics(
-            rms=rms,
-            peak=None if rms is None else self._peak,
-            crest_factor=self._peak / rms if rms else None,
-            kurtosis=means.get(("metric", "kurtosis")),
-            novelty=means.get(("metric", "novelty")),
-            velocity_rms=velocity,
-            iso_zone=zone(velocity, machine),
-            rpm=typical.metrics.rpm,
-            unit=typical.metrics.unit,
-        )
-        return replace(
-            typical,
-            confidence=None if label is None else probabilities[label],
-            metrics=metrics,
-            probabilities=probabilities,
-            duration=self.seconds,
-        )

@@ -1,15 +1,22 @@
-"""What the monitor says about a stretch of signal."""
+"""What the monitor says about a stretch of signal. Loads no NumPy."""
 
+import math
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
 
+from edge_gslsf.errors import InputError
 from edge_gslsf.machine.bearings import Site
 from edge_gslsf.machine.iso import Zone
+from edge_gslsf.model.levels import Levels
 
 State = Literal["normal", "fault", "unknown", "stopped", "sensor_fault"]
+Grade = Literal["good", "early", "advanced", "critical"]
 SpeedSource = Literal["tachometer", "vibration", "topic", "given"]
 Kind = Literal["outer_race", "inner_race", "rolling_element", "cage", "impacts", "unbalance", "level"]
+# What can find a fault. "sites" is the envelope with the bearing's geometry, and "rotor" the vibration at 1×.
+Check = Literal["envelope", "sites", "classifier", "baseline", "rotor", "velocity", "limits"]
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -23,30 +30,76 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 class Metrics(Struct, frozen=True, kw_only=True):
-    """The numbers that analysts trend. Each is finite, or None where it cannot be measured."""
+    """The numbers that analysts trend. Each is finite, or None where it cannot be measured.
 
-    rms: float | None = None  # about the mean, in `unit`
+    Amplitudes are RMS values in `unit`, and velocities RMS values in mm/s.
+    """
+
+    rms: float | None = None  # about the mean
     peak: float | None = None
     crest_factor: float | None = None
     kurtosis: float | None = None  # 3 for Gaussian noise
     novelty: float | None = None  # above 1, the signal is unlike all that the model has learnt
-    velocity_rms: float | None = None  # mm/s
+    velocity_rms: float | None = None
     iso_zone: Zone | None = None
+    band_low: float | None = None  # 10 Hz to 1 kHz
+    band_mid: float | None = None  # 1 to 4 kHz
+    band_high: float | None = None  # 4 to 20 kHz
+    amplitude_1x: float | None = None  # at the shaft's frequency
+    amplitude_2x: float | None = None
+    velocity_1x: float | None = None
+    velocity_2x: float | None = None
+    envelope_outer_race: float | None = None  # of the envelope, at each defect frequency
+    envelope_inner_race: float | None = None
+    envelope_rolling_element: float | None = None
+    envelope_cage: float | None = None
     rpm: float | None = None
     rpm_source: SpeedSource | None = None
     unit: str | None = None
 
 
+TREND_VALUES = tuple(name for name, kind in Metrics.__annotations__.items() if kind == float | None)
+
+
+class Basis(Struct, frozen=True, kw_only=True):
+    """What a verdict rests on. Alarms and learning need it, and users do not."""
+
+    found_by: tuple[Check, ...] = ()  # the checks that made it `fault` or `unknown`
+    sound_by: tuple[Check, ...] = ()  # the checks that looked, and found the machine sound by a margin
+    sound_rms: float | None = None  # what this machine would give if it ran sound, at the least
+    levels: Levels | None = None  # of a running machine
+    changing: bool = False  # it is starting, stopping or changing speed
+    confirmed: bool = False  # the plant or the user says that this is running
+    doubted: bool = False  # the plant says that it is stopped
+    unlearnt: bool = False  # the baseline does not hold this speed or load
+    clipping: str | None = None  # a sensor fault, through which a fault may still show
+
+
 class Verdict(Struct, frozen=True, kw_only=True):
     state: State
     reason: str  # one sentence
+    grade: Grade | None = None  # for `normal` and `fault`
+    health: int | None = None  # 100 down to 0; each grade is a quarter of that
+    advice: str | None = None  # what to do
     label: str | None = None  # the classifier's class, where the verdict rests on it
     confidence: float | None = None  # the probability of `label`
     fault: Site | None = None  # from the envelope evidence
-    findings: tuple[Finding, ...] = ()  # the strongest first
+    findings: tuple[Finding, ...] = ()  # the bearing's first, the strongest leading
+    contradiction: str | None = None  # what the plant reports that the vibration denies
     metrics: Metrics = Metrics()
     probabilities: dict[str, float] = {}
     time: float = 0.0  # seconds of signal, gaps included, at the end of the stretch
     duration: float = 0.0  # the stretch's length
     pending: bool = False  # an `unknown` that only awaits more signal, and counts towards no alarm
-    envelope_abstains: bool = False  # a bearing is given, but its speed or enough of its turns are missing
+    basis: Basis = Basis()
+
+
+def check_limits(limits: Mapping[str, float]) -> None:
+    """Refuse a user's limits unless each is a trend value with a number above 0."""
+    for name, limit in limits.items():
+        if name not in TREND_VALUES:
+            raise InputError(
+                f"there is no trend value {name!r} to limit; choose from {', '.join(TREND_VALUES)}"
+            )
+        if not 0 < limit < math.inf:
+            raise InputError(f"the limit of {name} is {limit:g}; give a number above 0")

@@ -1,0 +1,152 @@
+"""The levels of a sound machine at each speed and load, and how far a signal has risen above them.
+
+Damage adds energy and impacts, while running in only reshapes the spectrum or lowers it. So a signal is
+compared by its rises, and what has fallen is ignored.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.model.levels import Levels, Line
+
+NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
+NEW_KURTOSIS = 3.0  # dB: twice the kurtosis
+RUNNING_IN = 4.0  # dB by which a machine may get quieter before a band that stays behind counts as risen
+SAME_SPEED = 1.08  # the ratio within which a condition holds for another speed
+# Vibration grows with a power of the speed between 1 and 3. In dB for a tenfold speed:
+MOST_WITH_SPEED, USUAL_WITH_SPEED = 50.0, 40.0
+
+
+class Condition(Struct, frozen=True):
+    """One speed and load."""
+
+    typical: Levels
+    upper: Levels  # what nearly all frames stay below
+    seconds: float
+
+
+class Comparison(NamedTuple):
+    """A signal against the condition that it most resembles. Differences are in dB."""
+
+    rise: float  # of the band that has risen most above its upper level
+    band: int  # which band that is
+    sharper: float  # the kurtosis above its upper level
+    excess: float  # `damage`, above the upper levels
+    damage: float  # energy and impacts above the typical levels
+    mismatch: float  # the RMS distance of the bands from their typical levels, up or down
+    louder: float  # the overall level above the typical
+    fall: float  # the overall level above the quietest running that this speed should give
+    rotor: float | None  # the level at the shaft's frequency above its upper level
+    allowance: float  # what was forgiven because the shaft turns faster than was learnt
+    new_speed: bool
+
+    @property
+    def novelty(self) -> float:
+        """Above 1, the signal is not one of the conditions learnt."""
+        return max(self.rise / NEW_RISE, self.sharper / NEW_KURTOSIS, 0.0)
+
+    @property
+    def unlearnt(self) -> bool:
+        return self.new_speed or self.novelty > 1
+
+
+class Baseline(Struct, frozen=True):
+    """In the unit and at the sample rate of the model that holds it. Threads may share one."""
+
+    conditions: tuple[Condition, ...]
+    provisional: bool = False  # it is still being learnt, so other loads may yet prove healthy
+
+    def compare(self, levels: Levels) -> Comparison:
+        conditions, new_speed = self._at_speed(levels.rpm)
+        allowances = [
+            max(by_speed(levels.rpm, condition.typical.rpm, MOST_WITH_SPEED), 0.0) if new_speed else 0.0
+            for condition in conditions
+        ]
+        candidates = list(zip(conditions, allowances, strict=True))
+        fits = [_fit(levels, *candidate) for candidate in candidates]
+        # Among the conditions that cover the signal the nearest is its load. If none does, the kindest.
+        best = min(range(len(fits)), key=lambda i: (max(fits[i].rise, NEW_RISE), fits[i].mismatch))
+        fit, (condition, allowance) = fits[best], candidates[best]
+        quietest = min(
+            each.typical.overall + min(by_speed(levels.rpm, each.typical.rpm, USUAL_WITH_SPEED), 0.0)
+            for each in conditions
+        )
+        rotors = [
+            each.upper.once_a_turn + more for each, more in candidates if each.upper.once_a_turn is not None
+        ]
+        return Comparison(
+            rise=fit.rise,
+            band=fit.band,
+            sharper=levels.kurtosis - condition.upper.kurtosis,
+            excess=_damage(levels, condition.upper) - allowance,
+            damage=_damage(levels, condition.typical) - allowance,
+            mismatch=fit.mismatch,
+            louder=levels.overall - condition.typical.overall,
+            fall=levels.overall - quietest,
+            rotor=levels.once_a_turn - max(rotors) if rotors and levels.once_a_turn is not None else None,
+            allowance=allowance,
+            new_speed=new_speed,
+        )
+
+    def familiar(self, rpm: float | None) -> tuple[list[Line], float | None]:
+        """The envelope lines and the impulsiveness that the sound machine showed near this speed."""
+        uppers = [condition.upper for condition in self._at_speed(rpm)[0]]
+        impulsive = [upper.impulsiveness for upper in uppers if upper.impulsiveness is not None]
+        return [line for upper in uppers for line in upper.lines], max(impulsive, default=None)
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"json": np.frombuffer(msgspec.json.encode(self), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Baseline":
+        return msgspec.json.decode(arrays["json"].tobytes(), type=cls)
+
+    def _at_speed(self, rpm: float | None) -> tuple[Sequence[Condition], bool]:
+        """The conditions at this speed or else at the nearest, and whether the speed is new."""
+        gaps = [abs(by_speed(rpm, condition.typical.rpm, 1)) for condition in self.conditions]
+        same, least = math.log10(SAME_SPEED), min(gaps)
+        reach = same if least <= same else least + same
+        return [each for each, gap in zip(self.conditions, gaps, strict=True) if gap <= reach], least > same
+
+
+def by_speed(rpm: float | None, learnt: float | None, slope: float) -> float:
+    """The dB that a level gains from the speed `learnt` to `rpm`; 0 unless both are known."""
+    return slope * math.log10(rpm / learnt) if rpm and learnt else 0.0
+
+
+class _Fit(NamedTuple):
+    rise: float
+    band: int
+    mismatch: float
+
+
+def _fit(levels: Levels, condition: Condition, allowance: float) -> _Fit:
+    offsets = _differences(levels, condition.typical)
+    rises = _differences(levels, condition.upper)
+    # A fault at a light load, or behind a lower gain, must not hide beneath a louder condition.
+    quieter = min(median(offsets) + RUNNING_IN, 0.0)
+    largest = max(rises)
+    return _Fit(
+        largest - quieter - allowance, rises.index(largest), math.hypot(*offsets) / len(offsets) ** 0.5
+    )
+
+
+def _damage(levels: Levels, reference: Levels) -> float:
+    """The mean of three rises: the two largest among the bands, and that of the whole signal.
+
+    One band alone can be a whine. The whole signal counts by its fourth power, which impacts raise most.
+    """
+    second, first = sorted(_differences(levels, reference))[-2:]
+    whole = levels.overall - reference.overall + (levels.kurtosis - reference.kurtosis) / 2
+    return (first + second + whole) / 3
+
+
+def _differences(levels: Levels, reference: Levels) -> list[float]:
+    return [now - then for now, then in zip(levels.bands, reference.bands, strict=True)]

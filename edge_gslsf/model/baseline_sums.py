@@ -1,0 +1,156 @@
+"""Fitting a baseline: running sums for each speed and load, in bounded memory."""
+
+import math
+from collections.abc import Sequence
+
+from msgspec import Struct, field
+
+from edge_gslsf.model.baseline import Condition, by_speed
+from edge_gslsf.model.levels import BANDS, Levels, Line
+
+# A frame belongs to a condition within this ratio of its speed, and this RMS distance of its bands in dB.
+SPEED_REACH, LEVEL_REACH = 1.04, 4.0
+DEVIATIONS = 2  # from the typical level to the upper
+# A few frames cannot show how a machine wanders. This many dB, over the root of their number, allow for it.
+WANDER, MOST_WANDER = 6.0, 3.0
+# A condition is a passing event if it has fewer frames than this, and than this share of the commonest.
+PASSING_FRAMES, PASSING_SHARE = 20, 0.05
+MOST_LINES, SAME_LINE = 12, 0.015
+LINE_FRAMES, LINE_SHARE = 10, 0.2  # a line is the machine's own if it is in this many frames, or this share
+STEEPEST_WITH_SPEED = 60.0  # dB for a tenfold speed
+
+
+class Spread(Struct, array_like=True):
+    """The running mean and deviation of a value, by Welford's method."""
+
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+
+    def add(self, value: float | None) -> None:
+        if value is not None:
+            self.count += 1
+            step = value - self.mean
+            self.mean += step / self.count
+            self.squares += step * (value - self.mean)
+
+    def above_mean(self, deviations: float) -> float:
+        return self.mean + deviations * math.sqrt(self.squares / self.count)
+
+    def if_seen(self, deviations: float) -> float | None:
+        return self.above_mean(deviations) if self.count else None
+
+
+class SeenLine(Struct, array_like=True):
+    hertz: float
+    order: float
+    amplitude: Spread = field(default_factory=Spread)
+
+    def is_same(self, line: Line) -> bool:
+        """As the speed wanders, the machine's lines keep their order and a neighbour's their frequency."""
+        pairs = zip(line[:2], (self.hertz, self.order), strict=True)
+        return any(now and then and abs(now / then - 1) <= SAME_LINE for now, then in pairs)
+
+
+class ConditionSums(Struct):
+    id: int
+    seconds: float = 0.0
+    confirmed: bool = False  # the plant said that the machine was running
+    bands: list[Spread] = field(default_factory=lambda: [Spread() for _ in range(BANDS)])
+    overall: Spread = field(default_factory=Spread)
+    kurtosis: Spread = field(default_factory=Spread)
+    once_a_turn: Spread = field(default_factory=Spread)
+    impulsiveness: Spread = field(default_factory=Spread)
+    speed: Spread = field(default_factory=Spread)
+    lines: list[SeenLine] = field(default_factory=list)
+
+    @property
+    def frames(self) -> int:
+        return self.overall.count
+
+    @property
+    def rpm(self) -> float | None:
+        return self.speed.mean or None
+
+    def distance(self, levels: Levels) -> float:
+        """In dB; infinite at another speed."""
+        known = levels.rpm is None, self.rpm is None
+        if known[0] != known[1] or abs(by_speed(levels.rpm, self.rpm, 1)) > math.log10(SPEED_REACH):
+            return math.inf
+        return math.dist(levels.bands, [band.mean for band in self.bands]) / BANDS**0.5
+
+    def add(self, levels: Levels, seconds: float) -> None:
+        self.seconds += seconds
+        for band, level in zip(self.bands, levels.bands, strict=True):
+            band.add(level)
+        self.overall.add(levels.overall)
+        self.kurtosis.add(levels.kurtosis)
+        self.once_a_turn.add(levels.once_a_turn)
+        self.impulsiveness.add(levels.impulsiveness)
+        self.speed.add(levels.rpm)
+        for line in levels.lines:
+            self._add_line(line)
+
+    def condition(self) -> Condition:
+        wander = min(WANDER / math.sqrt(self.frames), MOST_WANDER)
+        return Condition(self._levels(0, 0), self._levels(DEVIATIONS, wander), self.seconds)
+
+    def _add_line(self, line: Line) -> None:
+        seen = next((each for each in self.lines if each.is_same(line)), None)
+        if seen is None:
+            if len(self.lines) == MOST_LINES:
+                self.lines.remove(min(self.lines, key=lambda each: each.amplitude.count))
+            self.lines.append(seen := SeenLine(*line[:2]))
+        seen.amplitude.add(line[2])
+
+    def _levels(self, deviations: float, wander: float) -> Levels:
+        often = min(LINE_FRAMES, LINE_SHARE * self.frames)
+        lines = [line for line in self.lines if line.amplitude.count >= often]
+        return Levels(
+            bands=tuple(band.above_mean(deviations) + wander for band in self.bands),
+            overall=self.overall.above_mean(deviations) + wander,
+            kurtosis=self.kurtosis.above_mean(deviations),
+            once_a_turn=self.once_a_turn.if_seen(deviations),
+            rpm=self.rpm,
+            lines=tuple((line.hertz, line.order, line.amplitude.above_mean(deviations)) for line in lines),
+            impulsiveness=self.impulsiveness.if_seen(deviations),
+        )
+
+
+class Sums(Struct):
+    """Frames, grouped into at most `most` conditions."""
+
+    most: int
+    conditions: list[ConditionSums] = field(default_factory=list)
+    opened: int = 0  # conditions so far, so that no id is used twice
+
+    def add(self, levels: Levels, seconds: float, *, confirmed: bool = False) -> None:
+        distances = [condition.distance(levels) for condition in self.conditions]
+        if (least := min(distances, default=math.inf)) <= LEVEL_REACH:
+            condition = self.conditions[distances.index(least)]
+        else:
+            if len(self.conditions) == self.most:
+                self.conditions.remove(min(self.conditions, key=lambda each: each.frames))
+            self.opened += 1
+            self.conditions.append(condition := ConditionSums(self.opened))
+        condition.add(levels, seconds)
+        condition.confirmed |= confirmed
+
+    def lasting(self) -> list[ConditionSums]:
+        """The conditions that were more than a passing event."""
+        commonest = max((condition.frames for condition in self.conditions), default=0)
+        fewest = min(PASSING_FRAMES, PASSING_SHARE * commonest)
+        return [condition for condition in self.conditions if condition.frames >= fewest]
+
+
+def is_standstill(
+    condition: ConditionSums, others: Sequence[ConditionSums], at_speed: float, unsure: float
+) -> bool:
+    """Whether it lies `at_speed` dB below what another gives at its speed, or `unsure` dB without speeds."""
+    return not condition.confirmed and any(
+        condition.overall.mean
+        < other.overall.mean
+        + min(by_speed(condition.rpm, other.rpm, STEEPEST_WITH_SPEED), 0.0)
+        + (at_speed if condition.rpm and other.rpm else unsure)
+        for other in others
+    )

@@ -1,0 +1,57 @@
+"""What a baseline remembers of one frame of signal. Loads no NumPy, since every verdict carries it."""
+
+import math
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+BANDS = 6
+# The top of a recorder's band shows its anti-alias filter, and few sensors are true above 20 kHz.
+USABLE_SHARE, HIGHEST_HZ = 0.45, 20_000
+
+Line = tuple[float, float, float]  # of the envelope spectrum: its Hz, its order or 0, and its amplitude
+
+
+class Levels(Struct, frozen=True, kw_only=True):
+    """Levels are in dB of the signal's unit."""
+
+    bands: tuple[float, ...]  # between `band_edges`
+    overall: float  # of all the bands together
+    kurtosis: float  # 10 log₁₀ of it
+    once_a_turn: float | None = None  # the level at the shaft's own frequency
+    rpm: float | None = None
+    lines: tuple[Line, ...] = ()  # strong ones that name no fault
+    impulsiveness: float | None = None
+
+    def scaled(self, factor: float) -> "Levels":
+        """The levels of the same signal multiplied by `factor`, as for another unit."""
+        if factor == 1:
+            return self
+        gain = decibels(factor)
+        return replace(
+            self,
+            bands=tuple(level + gain for level in self.bands),
+            overall=self.overall + gain,
+            once_a_turn=None if self.once_a_turn is None else self.once_a_turn + gain,
+            lines=scaled_lines(self.lines, factor),
+        )
+
+
+def scaled_lines(lines: Iterable[Line], factor: float) -> tuple[Line, ...]:
+    return tuple((hertz, order, size * factor) for hertz, order, size in lines)
+
+
+def band_edges(sample_rate: float) -> list[float]:
+    """In Hz: octaves down from the top of the usable band. The lowest takes all that is left but drift."""
+    top = min(USABLE_SHARE * sample_rate, HIGHEST_HZ)
+    edges = [top / 2**octave for octave in reversed(range(BANDS))]
+    return [min(5.0, edges[0] / 2), *edges]
+
+
+def decibels(amplitude: float) -> float:
+    return 20 * math.log10(max(amplitude, 1e-30))
+
+
+def amplitude(decibels: float) -> float:
+    return 10 ** (decibels / 20)

@@ -1,0 +1,230 @@
+"""The checks that can find a fault. Each says what it found, or whether it can vouch for the machine."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edge_gslsf.machine.bearings import Site, as_site
+from edge_gslsf.machine.iso import STRICTEST, ZONE_LIMITS, damaging_velocity
+from edge_gslsf.model.baseline import Comparison
+from edge_gslsf.model.classification import Classification
+from edge_gslsf.model.levels import Levels, amplitude, decibels
+from edge_gslsf.monitor.evidence import Evidence
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.grade import ADVANCED, CRITICAL, EARLY, absolute_damage, peak_in_g
+from edge_gslsf.monitor.metrics import rotor_share
+from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.monitor.verdict import Check, Finding, Metrics
+from edge_gslsf.signal.units import quantity
+
+# How many times stronger envelope lines must be to overrule a model that knows the signal as healthy, or to
+# outweigh another site.
+OVERRULE = 2
+WORSE = 4.5  # dB of damage above the baseline's upper levels that make a fault
+# While a baseline is learnt a louder second may be a new load, unless it is critical with this many dB more
+# kurtosis, or is this much worse than critical at a speed that was measured before.
+IMPACTS_WHILE_LEARNING, BEYOND_ANY_LOAD = 1.75, 6.0
+GROWN, DOMINANT = 6.0, 0.6  # unbalance: dB above the baseline at 1×, and its share of the velocity's power
+SMOOTH_VELOCITY, _, ROUGH_VELOCITY = ZONE_LIMITS[STRICTEST]
+ALL_OF_THE_SIGNAL, BEARING_RATE = 0.85, 4000  # a share of the power, at a rate that hears the bearing too
+VIOLENT_PEAK_G, VIOLENT_KURTOSIS = 20.0, 4.0  # impacts that no sound bearing gives
+# To vouch for a machine, a value must be back below this share of its limit, and a rise below this many dB.
+MARGIN, SETTLED = 0.9, 2.5
+
+_SITE_WORDS: dict[Site, str] = {
+    "outer_race": "outer|or|bpfo",
+    "inner_race": "inner|ir|bpfi",
+    "rolling_element": "ball|roller|rolling|bsf",
+    "cage": "cage|ftf",
+}
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that was measured of one frame."""
+
+    frame: Frame
+    metrics: Metrics
+    evidence: Evidence
+    levels: Levels
+    classified: Classification | None = None
+    compared: Comparison | None = None
+    provisional: bool = False  # the baseline is still being learnt, or is not there yet
+    healthy_label: str | None = None  # the model's name for a sound machine
+
+    @property
+    def known(self) -> Classification | None:
+        """The classifier's answer, if the signal resembles its training."""
+        return self.classified if self.classified and self.classified.novelty <= 1 else None
+
+    @property
+    def is_learnt(self) -> bool:
+        """Whether the model has heard a signal like this."""
+        return bool(self.known or (self.compared and self.compared.novelty <= 1))
+
+    @property
+    def damage(self) -> float:
+        """In dB above the sound machine, by the best reference that there is."""
+        if self.compared:
+            return self.compared.damage
+        return absolute_damage(self.metrics) if (rise := self.rise_over_healthy_class) is None else rise
+
+    @property
+    def rise_over_healthy_class(self) -> float | None:
+        """Models of format 1 have no baseline, but know the level and kurtosis of their healthy class."""
+        classified = self.classified
+        if not classified or not classified.louder or not classified.sharper:
+            return None
+        return decibels(classified.louder * classified.sharper**0.25)
+
+
+class Fault(NamedTuple):
+    text: str  # a clause of the verdict's reason
+    checks: tuple[Check, ...]
+    findings: tuple[Finding, ...] = ()
+    damage: float = 0.0  # by this check's own scale, if it has one
+
+
+def bearing_fault(seen: Observation) -> Fault | None:
+    """Impacts in the envelope."""
+    if seen.compared:
+        as_healthy = not seen.provisional and seen.compared.rise <= 0
+    else:
+        as_healthy = bool(seen.known and seen.known.healthy)
+    findings = [each for each in seen.evidence.findings if each.strength >= (OVERRULE if as_healthy else 1)]
+    if not findings:
+        return None
+    findings = [each for each in findings if each.strength * OVERRULE > findings[0].strength]
+    checks: tuple[Check, ...] = ("envelope", "sites") if seen.evidence.amplitudes else ("envelope",)
+    return Fault(f"the envelope shows {' and '.join(map(_describe, findings))}", checks, tuple(findings))
+
+
+def class_fault(seen: Observation) -> Fault | None:
+    if (known := seen.known) and not known.healthy:
+        return Fault(f"the vibration matches the class '{known.label}'", ("classifier",))
+    return None
+
+
+def site_of_label(label: str) -> Site | None:
+    """The site that a class is named after, as `outer_race` and `OR2` are."""
+    words = re.findall("[a-z]+", label.casefold())
+    sites = [site for site, names in _SITE_WORDS.items() if set(words) & set(names.split("|"))]
+    return sites[0] if len(sites) == 1 else None
+
+
+def level_faults(seen: Observation, settings: MonitorSettings) -> list[Fault]:
+    """What the size of the vibration shows, with the rotor first."""
+    too_fast = _zone_d(seen, settings)
+    faults = [
+        _unbalance(seen, too_fast),
+        too_fast,
+        _worse(seen),
+        *_over_limits(seen.metrics, settings.limits),
+    ]
+    return [fault for fault in faults if fault]
+
+
+def sound_by(seen: Observation, settings: MonitorSettings) -> tuple[Check, ...]:
+    """The checks that could look, and found nothing by a margin."""
+    evidence, metrics, compared, classified = seen.evidence, seen.metrics, seen.compared, seen.classified
+    clean = not (evidence.findings or evidence.suspicion or evidence.doubt)
+    healthy_class = bool(classified and classified.healthy and classified.novelty < MARGIN)
+    settled = bool(compared and compared.rise + compared.allowance < SETTLED and compared.novelty < MARGIN)
+    rotor_rise = compared.rotor if compared else None
+    velocity, limits = metrics.velocity_rms, settings.limits.items()
+    vouches: dict[Check, bool] = {
+        "envelope": clean,
+        "sites": clean and bool(evidence.amplitudes),
+        "classifier": healthy_class or (settled and classified is not None),
+        "baseline": settled if compared else healthy_class,
+        "rotor": metrics.amplitude_1x is not None and (rotor_rise is None or rotor_rise < GROWN - SETTLED),
+        "velocity": velocity is not None and velocity < MARGIN * damaging_velocity(settings.machine),
+        "limits": all(
+            (value := getattr(metrics, n)) is not None and value < MARGIN * top for n, top in limits
+        ),
+    }
+    return tuple(check for check, sound in vouches.items() if sound)
+
+
+def _describe(finding: Finding) -> str:
+    what = f"{finding.kind.replace('_', '-')} impacts" if as_site(finding.kind) else "impacts"
+    where = f" in the {finding.bearing}" if finding.bearing else ""
+    return what + where + (f" at {finding.order:.2f} times the shaft speed" if finding.order else "")
+
+
+def _worse(seen: Observation) -> Fault | None:
+    """Far more vibration than the sound machine gave."""
+    if compared := seen.compared:
+        excess = compared.excess
+        if seen.provisional and not _beyond_any_load(compared, seen.frame):
+            return None
+    elif seen.provisional:
+        return None
+    elif (rise := seen.rise_over_healthy_class) is not None:
+        excess = rise - (ADVANCED - WORSE)  # one overall level shows less than six bands do
+    else:
+        return None if seen.classified else _violent(seen.metrics)
+    if excess < WORSE:
+        return None
+    finding = Finding(kind="level", amplitude=seen.metrics.rms, strength=amplitude(excess - WORSE))
+    text = f"the vibration is {amplitude(seen.damage):.1f} times that of the sound machine"
+    return Fault(text, ("baseline",), (finding,))
+
+
+def _beyond_any_load(compared: Comparison, frame: Frame) -> bool:
+    if compared.sharper >= IMPACTS_WHILE_LEARNING:
+        return compared.excess >= CRITICAL
+    same_speed = bool(frame.shaft and frame.shaft.measured) and not compared.new_speed
+    return same_speed and compared.excess >= CRITICAL + BEYOND_ANY_LOAD
+
+
+def _violent(metrics: Metrics) -> Fault | None:
+    peak = peak_in_g(metrics) or 0.0
+    if peak < VIOLENT_PEAK_G or (metrics.kurtosis or 0) < VIOLENT_KURTOSIS:
+        return None
+    finding = Finding(kind="level", amplitude=metrics.rms, strength=peak / VIOLENT_PEAK_G)
+    return Fault(f"impacts reach {peak:.0f} g", ("limits",), (finding,))
+
+
+def _zone_d(seen: Observation, settings: MonitorSettings) -> Fault | None:
+    velocity, limit = seen.metrics.velocity_rms or 0.0, damaging_velocity(settings.machine)
+    if velocity < limit:
+        return None
+    finding = Finding(kind="level", amplitude=seen.metrics.rms, strength=velocity / limit)
+    text = f"the velocity of {velocity:.1f} mm/s is in zone D, which begins at {limit:g} mm/s"
+    return Fault(text, ("velocity",), (finding,), ADVANCED + decibels(velocity / limit))
+
+
+def _unbalance(seen: Observation, in_zone_d: Fault | None) -> Fault | None:
+    """The shaft's own frequency dominates, and has grown or is too large ever to have been right."""
+    metrics, frame = seen.metrics, seen.frame
+    once, velocity = metrics.amplitude_1x, metrics.velocity_1x
+    if once is None or (velocity is not None and velocity < SMOOTH_VELOCITY):
+        return None
+    growth = seen.compared.rotor if seen.compared and not seen.provisional else None
+    if growth is not None:
+        found = growth >= GROWN
+    else:
+        hears_bearing = frame.sample_rate >= BEARING_RATE and quantity(metrics.unit) != "velocity"
+        drowns_all = hears_bearing and (once / frame.rms) ** 2 >= ALL_OF_THE_SIGNAL and not seen.known
+        found = bool(in_zone_d) or (drowns_all and (velocity is None or velocity >= ROUGH_VELOCITY))
+    if not found or rotor_share(frame, metrics) < DOMINANT:
+        return None
+    size = "" if velocity is None else f", at {velocity:.1f} mm/s,"
+    grown = "" if growth is None else f" and has grown {amplitude(growth):.1f} times"
+    strength = 1.0 if growth is None else amplitude(growth - GROWN)
+    return Fault(
+        f"the vibration at the shaft's speed{size} dominates{grown}, as unbalance does",
+        ("rotor",) if growth is None else ("rotor", "baseline"),
+        (Finding(kind="unbalance", order=1.0, amplitude=once, strength=strength),),
+        (growth or 0) * EARLY / GROWN,
+    )
+
+
+def _over_limits(metrics: Metrics, limits: Mapping[str, float]) -> Iterator[Fault]:
+    for name, limit in limits.items():
+        if (value := getattr(metrics, name) or 0.0) > limit:
+            finding = Finding(kind="level", amplitude=metrics.rms, strength=value / limit)
+            text = f"the value of {name}, {value:.3g}, is above its limit of {limit:g}"
+            yield Fault(text, ("limits",), (finding,), EARLY + decibels(value / limit))

@@ -1,0 +1,226 @@
+"""Learning a point's baseline in place, over a day of running.
+
+Only amounts of signal count here, never a clock, so a replay at any speed learns the same.
+"""
+
+import dataclasses
+from typing import Self
+
+import msgspec
+from msgspec import Struct, field
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
+from edge_gslsf.model.baseline_sums import ConditionSums, Sums
+from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.healthy import healthy_model
+from edge_gslsf.model.levels import amplitude
+from edge_gslsf.monitor.lesson import ALARMED, AT_STANDSTILL, MOST_CONDITIONS, Lesson, objection
+from edge_gslsf.monitor.running import STANDSTILL
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.signal.units import FULL_SCALE
+
+VERSION = 1
+MOST_OFFERS = 12
+# The provisional baseline is renewed each time that a minute, or this share more, has been heard.
+FIRST_PROVISIONAL, RENEWAL = 60.0, 0.2
+OFFER_AFTER = 30.0  # seconds of a new condition
+
+
+class Progress(Struct, frozen=True, kw_only=True):
+    seconds: float  # of healthy running heard
+    learn_for: float
+    provisional: bool  # a provisional baseline serves
+    done: bool
+    conditions: int  # speeds and loads in the baseline
+    left_out: dict[str, float]  # seconds, by the reason
+
+    @property
+    def share(self) -> float:
+        return 1.0 if self.done else min(max(self.seconds, 0) / self.learn_for, 0.99)
+
+    @property
+    def sentence(self) -> str:
+        if self.done:
+            text = f"The baseline holds {self.conditions} condition{'s' * (self.conditions != 1)}."
+        else:
+            text = f"Learning: {self.share:.0%} of {_span(self.learn_for)} of running."
+        reasons = [
+            f"{_span(time)} because {why}" for why, time in self.left_out.items() if why != AT_STANDSTILL
+        ]
+        return f"{text} Left out: {'; '.join(reasons)}." if reasons else text
+
+
+class Offer(Struct, frozen=True):
+    """Running that the baseline does not hold, for a user to accept as healthy."""
+
+    id: int
+    sentence: str
+    seconds: float
+    rpm: float | None
+
+
+class _Saved(Struct):
+    """All of a learner's state. Levels are at `sample_rate` and in `unit`."""
+
+    sample_rate: float
+    unit: str | None
+    version: int = VERSION
+    lesson: Lesson = field(default_factory=Lesson)
+    baseline: Baseline | None = None
+    renew_at: float = FIRST_PROVISIONAL
+    new: Sums = field(default_factory=lambda: Sums(MOST_OFFERS))
+
+
+class Learner:
+    """Learns one point's baseline from `learn_for` seconds of running, and then only offers what is new.
+
+    `model` lends its fault classes, and `saved` comes from `to_bytes`. One thread at a time may use it.
+    """
+
+    def __init__(
+        self, format: SignalFormat, learn_for: float, model: Model | None = None, saved: bytes | None = None
+    ) -> None:
+        self.learn_for = learn_for
+        self._classifier = model if model and model.has_fault_classes else None
+        if self._classifier:
+            fresh = _Saved(self._classifier.sample_rate, self._classifier.unit)
+        else:
+            fresh = _Saved(format.sample_rate, format.unit or (FULL_SCALE if format.full_scale else None))
+        self._state = (saved and _resumed(saved, fresh, format)) or fresh
+        self._factor = format.factor_to(self._state.unit)
+        self.model = self._model_with(self._state.baseline)
+
+    @classmethod
+    def watching(cls, format: SignalFormat, model: Model, saved: bytes | None = None) -> Self:
+        """A learner that learns nothing, and offers the conditions that `model` does not hold."""
+        learner = cls(format, 0.0)
+        learner._classifier = learner.model = model
+        learner._state = _Saved(model.sample_rate, model.unit, baseline=model.baseline)
+        if (
+            resumed := saved and _resumed(saved, learner._state, format)
+        ) and resumed.baseline == model.baseline:
+            learner._state = resumed
+        learner._factor = format.factor_to(model.unit)
+        return learner
+
+    @property
+    def done(self) -> bool:
+        baseline = self._state.baseline
+        return not self.learn_for or bool(baseline and not baseline.provisional)
+
+    @property
+    def progress(self) -> Progress:
+        lesson, baseline = self._state.lesson, self._state.baseline
+        return Progress(
+            seconds=lesson.seconds,
+            learn_for=self.learn_for,
+            provisional=bool(baseline and baseline.provisional),
+            done=self.done,
+            conditions=len(baseline.conditions) if baseline else 0,
+            left_out=dict(lesson.left_out),
+        )
+
+    @property
+    def offers(self) -> list[Offer]:
+        return [self._offer(each) for each in self._state.new.conditions if each.seconds >= OFFER_AFTER]
+
+    def add(self, verdict: Verdict, *, alarmed: bool = False) -> bool:
+        """Take the next verdict, and say whether `model` has changed. Pass whether a fault alarm stands."""
+        state, why = self._state, objection(verdict)
+        if state.baseline and verdict.basis.levels and (self.done or why) and _is_offered(verdict):
+            state.new.add(verdict.basis.levels.scaled(self._factor), verdict.duration)
+        if self.done:
+            return False
+        lesson = state.lesson
+        lesson.add(verdict, self._factor, why or (ALARMED if alarmed else None))
+        if lesson.seconds < min(state.renew_at, self.learn_for) - verdict.duration / 2:
+            return False
+        return self._renew(verdict.duration)
+
+    def accept(self, id: int) -> Model:
+        """Add an offered condition to the baseline, and return the new model."""
+        state = self._state
+        offered = next((each for each in state.new.conditions if each.id == id), None)
+        if offered is None or state.baseline is None:
+            raise InputError(f"no condition {id} is on offer; 'edge-gslsf status' lists those that are")
+        if len(state.baseline.conditions) >= 2 * MOST_CONDITIONS:
+            raise InputError("the baseline holds as many conditions as it can; relearn the point")
+        state.new.conditions.remove(offered)
+        if not self.done:
+            offered.confirmed = True
+            state.lesson.sums.conditions.append(offered)
+        state.baseline = Baseline(
+            (*state.baseline.conditions, offered.condition()), state.baseline.provisional
+        )
+        self.model = model = self._model_with(state.baseline)
+        assert model
+        return model
+
+    def to_bytes(self) -> bytes:
+        return msgspec.msgpack.encode(self._state)
+
+    def _renew(self, frame_seconds: float) -> bool:
+        state, lesson = self._state, self._state.lesson
+        # What has turned out to be a standstill was no running.
+        missing = self.learn_for + lesson.standstill_seconds(STANDSTILL) - lesson.seconds
+        if finished := missing <= frame_seconds / 2:
+            lesson.release()
+        elif lesson.seconds < state.renew_at - frame_seconds / 2:
+            return False
+        state.renew_at = lesson.seconds + max(FIRST_PROVISIONAL, RENEWAL * lesson.seconds)
+        if not (baseline := lesson.baseline(STANDSTILL, provisional=not finished)):
+            return False
+        state.baseline, self.model = baseline, self._model_with(baseline)
+        if finished:
+            lesson.sums.conditions.clear()
+        return True
+
+    def _model_with(self, baseline: Baseline | None) -> Model | None:
+        if self._classifier:
+            return dataclasses.replace(self._classifier, baseline=baseline)
+        return healthy_model(self._state.sample_rate, self._state.unit, baseline) if baseline else None
+
+    def _offer(self, sums: ConditionSums) -> Offer:
+        assert self._state.baseline
+        compared = self._state.baseline.compare(sums.condition().typical)
+        speed = f" at {sums.rpm:.0f} rpm" if sums.rpm else ""
+        how = (
+            "a new speed"
+            if compared.new_speed
+            else f"{amplitude(compared.louder):.1f} times the level learnt"
+        )
+        return Offer(
+            sums.id, f"Running{speed}, {how}, heard for {_span(sums.seconds)}.", sums.seconds, sums.rpm
+        )
+
+
+def _is_offered(verdict: Verdict) -> bool:
+    """Steady running that the baseline lacks, and that nothing but the baseline calls a fault."""
+    basis = verdict.basis
+    if basis.changing or basis.doubted or basis.clipping:
+        return False
+    if verdict.state == "fault":
+        return "baseline" in basis.found_by and {"baseline", "rotor"}.issuperset(basis.found_by)
+    return basis.unlearnt or (verdict.state == "unknown" and bool(basis.found_by))
+
+
+def _resumed(saved: bytes, fresh: _Saved, format: SignalFormat) -> _Saved | None:
+    """The saved state, unless it was learnt from a signal that cannot be compared with this one."""
+    try:
+        state = msgspec.msgpack.decode(saved, type=_Saved)
+    except msgspec.DecodeError as error:
+        raise InputError("the saved state of learning is damaged; relearn the point") from error
+    if state.version > VERSION:
+        raise InputError("the saved state of learning is from a newer release; upgrade, or relearn the point")
+    try:
+        format.factor_to(state.unit)
+    except InputError:
+        return None
+    return state if state.sample_rate == fresh.sample_rate else None
+
+
+def _span(seconds: float) -> str:
+    size, name = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{seconds / size:.0f} {name}"

@@ -1,0 +1,66 @@
+"""What a point's model makes of each frame: the classifier's answer, and the comparison with the baseline."""
+
+from dataclasses import replace
+
+from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.levels import scaled_lines
+from edge_gslsf.monitor.classifier import Classifier
+from edge_gslsf.monitor.evidence import Evidence, Familiar, Line
+from edge_gslsf.monitor.faults import Observation
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.metrics import levels_of
+from edge_gslsf.monitor.verdict import Metrics
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.signal.resampling import check_rate
+
+
+class Reference:
+    """Raises `InputError` if the model does not suit the signal. A point may have no model."""
+
+    def __init__(self, model: Model | None, format: SignalFormat) -> None:
+        self._baseline = model.baseline if model else None
+        self._sample_rate = model.sample_rate if model else format.sample_rate
+        check_rate(format.sample_rate, self._sample_rate)
+        self._factor = format.factor_to(model.unit) if model else 1.0
+        self._classifier: Classifier | None = None
+        self._healthy_label: str | None = None
+        # A classifier with one class has nothing to add to a baseline.
+        if model and (model.has_fault_classes or not model.baseline):
+            self._classifier = Classifier(model, format)
+        if model and model.healthy.any():
+            self._healthy_label = str(model.classes[model.healthy][0])
+
+    def reset(self) -> None:
+        if self._classifier:
+            self._classifier.reset()
+
+    def familiar(self, frame: Frame) -> Familiar | None:
+        """What the envelope of the sound machine held at this speed."""
+        if not self._baseline:
+            return None
+        lines, impulsiveness = self._baseline.familiar(frame.shaft.rpm if frame.shaft else None)
+        return Familiar([Line(*line) for line in scaled_lines(lines, 1 / self._factor)], impulsiveness)
+
+    def observe(
+        self, frame: Frame, metrics: Metrics, evidence: Evidence, *, last: bool, learning: bool
+    ) -> Observation:
+        baseline, levels = self._baseline, levels_of(frame, metrics, evidence, self._sample_rate)
+        classified = self._classifier.classify(frame, last=last) if self._classifier else None
+        if self._classifier and not classified:
+            evidence, baseline = (
+                replace(evidence, doubt="the signal is shorter than the model's window", pending=True),
+                None,
+            )
+        elif evidence.doubt and not classified and not baseline:
+            lack = "the baseline is still being learnt" if learning else "there is no model"
+            evidence = replace(evidence, doubt=f"{lack}, and {evidence.doubt}")
+        return Observation(
+            frame,
+            metrics,
+            evidence,
+            levels,
+            classified,
+            compared=baseline.compare(levels.scaled(self._factor)) if baseline else None,
+            provisional=baseline.provisional if baseline else learning,
+            healthy_label=self._healthy_label,
+        )

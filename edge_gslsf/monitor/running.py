@@ -1,0 +1,177 @@
+"""Whether the machine runs, stands still, or is on its way between the two."""
+
+from collections import deque
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from edge_gslsf.model.baseline import USUAL_WITH_SPEED, by_speed
+from edge_gslsf.model.levels import amplitude, decibels
+from edge_gslsf.monitor.faults import Observation
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.grade import CHECK_SENSOR
+from edge_gslsf.monitor.quality import mains_hum
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.signal.units import conversion, quantity
+
+# Levels, as shares of the quietest running at that speed.
+STANDSTILL = 0.27  # below it, what is heard comes from the neighbours
+IN_FULL = 0.5  # above it the machine runs, whatever the plant says
+LOST_SENSOR = 1 / 8  # below it, a machine that is known to run is not being heard
+NO_FAULT_SO_QUIET = 1 / 20
+LOUDEST_FAULT = 8  # times the sound machine's level, for a guess at that level
+
+# With nothing learnt, levels are in g. Uncalibrated, the full scale is taken for a usual sensor's.
+NOISE_G, FAINT_G, PLAINLY_RUNNING_G, USUAL_FULL_SCALE_G = 0.002, 0.006, 0.04, 40.0
+SLOW_RPM = 600  # a slower shaft may run more quietly than that
+IMPULSIVE_KURTOSIS = 4.5
+
+# A change is this many dB over so many frames: a brief one in every step, and a slow one between halves.
+BRIEF_FRAMES, BRIEF_CHANGE, SLOW_FRAMES, SLOW_CHANGE = 4, 2.0, 16, 1.5
+RAMP = 0.03  # of the speed, in a second
+LONGEST_START = 120.0  # seconds
+DOUBT_SECONDS = 10.0  # for which the plant and the vibration may disagree, as one lags the other
+
+
+class Plant(NamedTuple):
+    """What the plant says of the machine."""
+
+    running: bool | None = None
+    words: str = ""
+
+
+def plant_says(run_signal: bool | None, rpm: float | None) -> Plant:
+    """A sign of standstill outweighs the other sign, as a drive that is off may still show its speed."""
+    if run_signal is False:
+        return Plant(False, "The run signal is off")
+    if rpm is not None:
+        return Plant(rpm > 0, f"The plant reports {rpm:.0f} rpm")
+    return Plant(True, "The run signal is on") if run_signal else Plant()
+
+
+class Running:
+    """Follows one machine from frame to frame."""
+
+    def __init__(self, format: SignalFormat, stopped_below: float | None) -> None:
+        self._stopped_below = stopped_below
+        self._g: float | None = None  # one g in the signal's unit
+        if quantity(format.unit) == "acceleration":
+            self._g = conversion("g", format.unit)
+        elif format.full_scale:
+            self._g = format.full_scale / USUAL_FULL_SCALE_G
+        self._levels: deque[float] = deque(maxlen=SLOW_FRAMES)  # dB, since the last standstill
+        self._since_standstill = LONGEST_START
+        self._agreed_ago = DOUBT_SECONDS  # so that a point which starts in contradiction says so at once
+        self._sound: tuple[float, float | None] | None = None  # an RMS and its speed, for want of a model
+        self.changing = self.passing = False
+
+    def standstill(self, seen: Observation, plant: Plant, *, has_fault: bool) -> Verdict | None:
+        """The verdict on a frame in which the machine is not heard to run."""
+        rms, fall = seen.frame.rms, self._fall(seen)
+        hum = None if has_fault or seen.is_learnt else mains_hum(seen.frame)
+        if self._stopped_below and rms < self._stopped_below:
+            return self.stopped(f"The RMS is {rms:.2g}, below the {self._stopped_below:.2g} of running.")
+        if plant.running is False and (hum or not self._plainly_runs(seen, fall, has_fault)):
+            return self.stopped(f"{plant.words}.")
+        has_reference = seen.compared or seen.classified or self._stopped_below
+        if not (has_reference or has_fault) and rms < self._noise_floor(seen.frame, hum):
+            return self.unheard(f"the RMS is {rms:.2g}, which is only a sensor's own noise", plant)
+        if hum:
+            reason = f"The signal is {hum} Hz mains hum and little else."
+            return Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR)
+        if fall is not None and fall < self._least_running(plant, has_fault):
+            return self.unheard(f"the level is {100 * fall:.2g}% of the lowest of the running machine", plant)
+        return None
+
+    def unheard(self, sign: str, plant: Plant) -> Verdict:
+        """A machine that the plant says is running, and that cannot be heard, has lost its sensor."""
+        verdict = self.stopped(f"{sign[0].upper()}{sign[1:]}.")
+        if plant.running:
+            return Verdict(state="sensor_fault", reason=f"{plant.words}, but {sign}.", advice=CHECK_SENSOR)
+        return verdict
+
+    def stopped(self, reason: str) -> Verdict:
+        self._levels.clear()
+        self._since_standstill = self._agreed_ago = 0.0
+        return Verdict(state="stopped", reason=reason)
+
+    def follow(self, frame: Frame) -> None:
+        """Take in a frame of the running machine, and set `changing` and `passing`."""
+        self._levels.append(decibels(frame.rms))
+        self._since_standstill += frame.seconds
+        ramp = bool(frame.shaft and abs(frame.shaft.change) >= RAMP)
+        starting = self._since_standstill < LONGEST_START
+        self.changing = (
+            ramp or _is_moving(list(self._levels)) or (starting and len(self._levels) < BRIEF_FRAMES)
+        )
+        self.passing = ramp or (starting and self.changing)
+        if not self.changing:
+            self._since_standstill = LONGEST_START
+
+    def contradiction(self, plant: Plant, seconds: float) -> str | None:
+        """For a frame of the running machine. A rotor coasts on for a while after its drive is off."""
+        if plant.running is not False:
+            self._agreed_ago = 0.0
+        elif not self.changing:
+            self._agreed_ago += seconds
+        if self._agreed_ago < DOUBT_SECONDS:
+            return None
+        return f"{plant.words}, but the machine vibrates as if it were running."
+
+    def remember(self, verdict: Verdict, plant: Plant) -> None:
+        """Keep the level of steady running, by which to know a standstill without a model."""
+        first_fault = verdict.state == "fault" and self._sound is None
+        if (verdict.state == "normal" or first_fault) and not self.changing and plant.running is not False:
+            rms, rpm = verdict.basis.sound_rms or 0.0, verdict.metrics.rpm
+            self._sound = min(rms, self._sound_rms(rpm) or rms), rpm
+
+    def _sound_rms(self, rpm: float | None) -> float | None:
+        return self._sound and self._sound[0] * amplitude(by_speed(rpm, self._sound[1], USUAL_WITH_SPEED))
+
+    def _fall(self, seen: Observation) -> float | None:
+        """The level as a share of the quietest running, if that is known."""
+        if seen.classified and (not seen.compared or (seen.known and not seen.known.healthy)):
+            return seen.classified.fall
+        if seen.compared:
+            return amplitude(seen.compared.fall)
+        sound = self._sound_rms(seen.metrics.rpm)
+        return seen.frame.rms / sound if sound else None
+
+    def _least_running(self, plant: Plant, has_fault: bool) -> float:
+        if has_fault or self._stopped_below:
+            return NO_FAULT_SO_QUIET
+        return LOST_SENSOR if plant.running else STANDSTILL
+
+    def _plainly_runs(self, seen: Observation, fall: float | None, has_fault: bool) -> bool:
+        if fall is not None:
+            return fall >= IN_FULL
+        impulsive = (seen.metrics.kurtosis or 0) >= IMPULSIVE_KURTOSIS
+        loud = bool(self._g and seen.frame.rms >= PLAINLY_RUNNING_G * self._g)
+        return has_fault or impulsive or loud or bool(self._stopped_below)
+
+    def _noise_floor(self, frame: Frame, hum: int | None) -> float:
+        shaft = frame.shaft
+        floor = NOISE_G if hum or (shaft and shaft.source == "vibration") else FAINT_G
+        return floor * (self._g or 0.0) * min((shaft.rpm if shaft else SLOW_RPM) / SLOW_RPM, 1)
+
+
+def sound_rms(seen: Observation, verdict: Verdict) -> float:
+    """The RMS that this machine would have if it were sound, or a low guess at it."""
+    rms = seen.frame.rms
+    if verdict.state == "normal":
+        return rms
+    if seen.compared:
+        return rms / amplitude(seen.compared.louder)
+    # A damaged bearing rings at high frequencies, and leaves the low ones much as they were.
+    by_bearing = {"envelope", "sites", "classifier"}.issuperset(verdict.basis.found_by)
+    return max((seen.metrics.band_low or 0.0) if by_bearing else 0.0, rms / LOUDEST_FAULT)
+
+
+def _is_moving(levels: list[float]) -> bool:
+    steps = [after - before for before, after in pairwise(levels[-BRIEF_FRAMES:])]
+    one_way = len(steps) == BRIEF_FRAMES - 1 and (min(steps) > 0 or max(steps) < 0)
+    if one_way and abs(sum(steps)) >= BRIEF_CHANGE:
+        return True
+    half = len(levels) // 2
+    return half >= BRIEF_FRAMES and abs(fmean(levels[half:]) - fmean(levels[:half])) >= SLOW_CHANGE
