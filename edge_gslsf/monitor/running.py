@@ -19,7 +19,7 @@ from edge_gslsf.signal.units import conversion, quantity
 STANDSTILL = 0.27  # below it, what is heard comes from the neighbours
 IN_FULL = 0.5  # above it the machine runs, whatever the plant says
 LOST_SENSOR = 1 / 8  # below it, a machine that is known to run is not being heard
-NO_FAULT_SO_QUIET = 1 / 20
+FAINTEST_RECOGNISED = 1 / 20  # down to it, a fault or a class is known by its shape, whatever the gain
 LOUDEST_FAULT = 8  # times the sound machine's level, for a guess at that level
 
 # With nothing learnt, levels are in g. Uncalibrated, the full scale is taken for a usual sensor's.
@@ -80,7 +80,7 @@ class Running:
         if hum:
             reason = f"The signal is {hum} Hz mains hum and little else."
             return Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR)
-        if fall is not None and fall < self._least_running(plant, has_fault):
+        if fall is not None and fall < self._least_running(plant, has_fault or bool(seen.known)):
             return self.unheard(f"the level is {100 * fall:.2g}% of the lowest of the running machine", plant)
         return None
 
@@ -138,9 +138,9 @@ class Running:
         sound = self._sound_rms(seen.metrics.rpm)
         return seen.frame.rms / sound if sound else None
 
-    def _least_running(self, plant: Plant, has_fault: bool) -> float:
-        if has_fault or self._stopped_below:
-            return NO_FAULT_SO_QUIET
+    def _least_running(self, plant: Plant, recognised: bool) -> float:
+        if self._stopped_below or recognised:
+            return FAINTEST_RECOGNISED
         return LOST_SENSOR if plant.running else STANDSTILL
 
     def _plainly_runs(self, seen: Observation, fall: float | None, has_fault: bool) -> bool:
