@@ -1,52 +1,60 @@
 """Hardware, read through a child process, so that a driver that hangs can be killed and begun anew."""
 
 import json
-import marshal
 import os
+import pickle
+import queue
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Generator
 from contextlib import closing, suppress
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 
 from edge_gslsf.sources.clock import FrameClock
-from edge_gslsf.sources.drivers import LENGTH_BYTES, CaptureFormat, Device
-from edge_gslsf.sources.events import SourceError, Stream
-from edge_gslsf.sources.pcm import Inputs, decode, read_some
+from edge_gslsf.sources.drivers import CaptureFormat, Chunk, Device
+from edge_gslsf.sources.events import TICK, SourceError, Stream
+from edge_gslsf.sources.pcm import Inputs
 from edge_gslsf.sources.settings import Hardware
 
 OPENING_LIMIT = 20.0  # seconds; a Pi that is still booting is slow
 SILENCE_LIMIT = 5.0
 EXIT_LIMIT = 1.0
+_END = object()  # follows a capture process's last message
 
 
 def capture(settings: Hardware, inputs: Inputs) -> Stream:
-    request = msgspec.to_builtins(settings) | {"wanted": sorted(set(inputs.numbers))}
-    layout = None
-    with closing(_converse(request["type"], "capture", request)) as messages:
+    request = msgspec.to_builtins(settings) | {
+        "wanted": sorted(set(inputs.numbers)),
+        "sensors": inputs.sensors,
+    }
+    with closing(_run_driver(request["type"], "capture", request)) as messages:
         for message in messages:
-            if message is None:
-                yield None
-            elif layout is None:
-                layout = CaptureFormat(*message)
-                clock = FrameClock(layout.jitter)
-            else:
-                data, overflowed, read_at = message
-                frames = decode(data, layout.encoding, len(layout.order))
-                block = inputs.block(frames, layout.order, layout.rate, layout.limit)
-                yield from clock.admit(block, read_at, overflowed)
+            match message:
+                case CaptureFormat():
+                    format, clock = message, FrameClock(message.jitter)
+                case Chunk(data, overflowed, read_at):
+                    yield from clock.admit(inputs.block(data, format), read_at, overflowed)
+                case None:
+                    yield None
     raise SourceError("the device has stopped")
 
 
 def list_devices(driver: str) -> list[Device]:
-    return [Device(*message) for message in _converse(driver, "devices", {}) if message]
+    return [device for device in _run_driver(driver, "devices", {}) if device]
 
 
-def _converse(driver: str, job: str, request: dict[str, Any]) -> Generator[Any, None, None]:
-    """Start a driver, and yield its messages, or None while there is none."""
+def count_channels(settings: Hardware) -> int:
+    request = msgspec.to_builtins(settings)
+    (count,) = filter(None, _run_driver(request["type"], "count_channels", request))
+    return count
+
+
+def _run_driver(driver: str, job: str, request: dict[str, Any]) -> Generator[Any, None, None]:
+    """Start a capture process, and yield its messages, or None for each tick without one."""
     command = [sys.executable, "-Pm", "edge_gslsf.sources.drivers", str(os.getpid()), driver, job]
     child = subprocess.Popen(
         [*command, json.dumps(request)],
@@ -57,22 +65,19 @@ def _converse(driver: str, job: str, request: dict[str, Any]) -> Generator[Any, 
         pipesize=1 << 20,
         start_new_session=True,  # Ctrl-C is for the parent to handle
     )
-    assert child.stdout
-    pending, heard, deadline = bytearray(), 0, time.monotonic() + OPENING_LIMIT
+    # A thread does the reading, because Windows cannot wait on a pipe with a time limit.
+    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(child.stdout, messages), name=driver, daemon=True).start()
+    deadline = time.monotonic() + OPENING_LIMIT
     try:
-        while (data := read_some(child.stdout.fileno())) != b"":
-            if data is None and time.monotonic() > deadline:
+        while (message := _take(messages)) is not _END:
+            if isinstance(message, str):
+                raise SourceError(message)
+            if isinstance(message, Chunk):
+                deadline = time.monotonic() + SILENCE_LIMIT
+            elif message is None and time.monotonic() > deadline:
                 raise SourceError("the device does not answer")
-            pending += data or b""
-            while len(pending) >= (end := LENGTH_BYTES + int.from_bytes(pending[:LENGTH_BYTES])):
-                message = marshal.loads(pending[LENGTH_BYTES:end])
-                del pending[:end]
-                if isinstance(message, str):
-                    raise SourceError(message)
-                yield message
-                if (heard := heard + 1) > 1:
-                    deadline = time.monotonic() + SILENCE_LIMIT
-            yield None
+            yield message
         with suppress(subprocess.TimeoutExpired):
             if status := child.wait(EXIT_LIMIT):
                 raise SourceError(f"the capture process died (status {status})")
@@ -82,4 +87,17 @@ def _converse(driver: str, job: str, request: dict[str, Any]) -> Generator[Any, 
             end_child()
             with suppress(subprocess.TimeoutExpired):
                 child.wait(EXIT_LIMIT)
-        child.stdout.close()
+
+
+def _receive(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+    with pipe, suppress(EOFError, pickle.UnpicklingError):  # a process may be killed in mid-message
+        while True:
+            messages.put(pickle.load(pipe))
+    messages.put(_END)
+
+
+def _take(messages: "queue.SimpleQueue[Any]") -> Any:
+    try:
+        return messages.get(timeout=TICK)
+    except queue.Empty:
+        return None

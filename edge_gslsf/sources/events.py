@@ -2,11 +2,12 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from datetime import datetime
 
 from edge_gslsf.arrays import Samples
 from edge_gslsf.signal.format import SignalFormat
 
-TICK = 0.2  # seconds
+TICK = 0.3  # seconds
 STALLED = "no samples are arriving"  # the reason of an outage in which nothing has failed yet
 
 
@@ -17,6 +18,9 @@ class Block:
     samples: Samples
     formats: tuple[SignalFormat, ...]  # all at one rate, which a device may change after an outage
     lost: int = 0  # frames missing just before this block; at least 1 after any break
+    time: datetime | None = (
+        None  # of the first frame, in a folder of snapshots; other sources are taken as live
+    )
 
     @property
     def sample_rate(self) -> float:
@@ -36,15 +40,22 @@ class Outage:
 
 
 @dataclass(frozen=True)
+class Paused:
+    """A snapshot has ended. Nothing is wrong, and nothing is lost."""
+
+    seconds: float  # until the next snapshot; 0 after the last
+
+
+@dataclass(frozen=True)
 class Ended:
     """The last event of a file, a timed simulation or standard input."""
 
     error: str | None = None
 
 
-Event = Block | Outage | Ended
+Event = Block | Outage | Paused | Ended
 
-Stream = Generator[Block | None, None, None]
+Stream = Generator[Block | Paused | None, None, None]
 """An open source. While it waits it yields None every `TICK`, so that it can be watched and stopped."""
 
 

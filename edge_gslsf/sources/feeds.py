@@ -1,6 +1,7 @@
 """Sources under supervision: each runs in its own thread, and is reported and retried when it fails."""
 
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,11 +12,11 @@ from typing import Self
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.sources.capture import capture
-from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Event, Outage, SourceError, Stream
+from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Event, Outage, Paused, SourceError, Stream
 from edge_gslsf.sources.pcm import Inputs
 from edge_gslsf.sources.pipe import pipe
 from edge_gslsf.sources.replay import paced, recorded, simulated
-from edge_gslsf.sources.settings import ChannelKey, File, Hardware, Pipe, Simulated, SourceSettings
+from edge_gslsf.sources.settings import File, Hardware, Mcc172, Pipe, Simulated, SourceSettings, Wanted
 
 BACKLOG_LIMIT = 5.0  # seconds of a source that may wait for the consumer
 STALL_LIMIT = 5.0  # seconds without a block, after which a source that has not failed is in an outage
@@ -23,6 +24,7 @@ REPORT_EVERY = 1.0
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 8.0
 STABLE_AFTER = 60.0  # seconds of running that earn a quick retry again
 STOP_LIMIT = 2.5
+MCC172_THROUGHPUT = 307_200  # samples a second; the boards of one Pi share its SPI bus
 
 
 class Feeds:
@@ -35,9 +37,8 @@ class Feeds:
     stops. Any thread may read `dropped` and `backlog`.
     """
 
-    def __init__(self, sources: Mapping[str, tuple[SourceSettings, Sequence[ChannelKey]]]) -> None:
-        if sum(isinstance(source, Pipe) and source.path == "-" for source, _ in sources.values()) > 1:
-            raise InputError("two sources read standard input; give one of them the `path` of a FIFO")
+    def __init__(self, sources: Mapping[str, tuple[SourceSettings, Sequence[Wanted]]]) -> None:
+        check_together(sources)
         self._events: queue.SimpleQueue[tuple[str, Event]] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._feeds = {}
@@ -82,12 +83,31 @@ class Feeds:
         return {name: feed.backlog for name, feed in self._feeds.items()}
 
 
-def _opener(settings: SourceSettings, channels: Sequence[ChannelKey]) -> Callable[[], Stream]:
+def check_together(sources: Mapping[str, tuple[SourceSettings, Sequence[Wanted]]]) -> None:
+    """Refuse sources that would each work alone, but not side by side."""
+    if sum(isinstance(source, Pipe) and source.path == "-" for source, _ in sources.values()) > 1:
+        raise InputError("two sources read standard input; give one of them the `path` of a FIFO")
+    boards = [(source, channels) for source, channels in sources.values() if isinstance(source, Mcc172)]
+    if len({board.address for board, _ in boards}) < len(boards):
+        raise InputError("two sources read the same MCC 172; let their points share one source")
+    total = sum(board.true_rate * len(set(Inputs(board, channels).numbers)) for board, channels in boards)
+    if total > MCC172_THROUGHPUT:
+        raise InputError(
+            f"the MCC 172s would take {total / 1000:g} kS/s together, and one Pi carries "
+            f"{MCC172_THROUGHPUT / 1000:g}; lower their `rate`, or use fewer channels"
+        )
+
+
+def _opener(settings: SourceSettings, channels: Sequence[Wanted]) -> Callable[[], Stream]:
     match settings:
         case File():
             return partial(paced, recorded(settings, channels), settings.speed)
         case Simulated():
             return partial(paced, simulated(settings, channels), settings.speed)
+        case Pipe() if sys.platform == "win32":
+            raise InputError(
+                "a pipe source needs Linux; on Windows, use a sound card, an NI module or a file"
+            )
         case Pipe():
             return partial(pipe, settings, Inputs(settings, channels))
         case _:
@@ -123,7 +143,7 @@ class _Feed(threading.Thread):
         self._last_event = 0.0
 
     def taken(self, event: Event) -> None:
-        if not isinstance(event, Ended):
+        if isinstance(event, Block | Outage):
             with self._room:
                 self.backlog = max(0.0, self.backlog - event.seconds)
                 self._room.notify()
@@ -153,11 +173,13 @@ class _Feed(threading.Thread):
         """Pass on one opening of the source. Returns what went wrong, if anything did."""
         try:
             with closing(self._open()) as stream:
-                for block in stream:
+                for event in stream:
                     if self._stopping.is_set():
                         break
-                    if block:
-                        self._deliver(block)
+                    if isinstance(event, Block):
+                        self._deliver(event)
+                    elif isinstance(event, Paused):
+                        self._events.put((self.name, event))
                     elif not self._replayed:
                         silence = time.monotonic() - max(opened, self._last_block or opened)
                         # A device that hangs at every opening keeps its one reason.

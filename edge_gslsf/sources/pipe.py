@@ -1,11 +1,13 @@
 """Raw PCM from standard input or a FIFO."""
 
 import os
+import select
 import stat
 from pathlib import Path
 
+from edge_gslsf.sources.drivers import READ_SECONDS, CaptureFormat
 from edge_gslsf.sources.events import TICK, SourceError, Stream
-from edge_gslsf.sources.pcm import Inputs, decode, read_some, sample_bytes
+from edge_gslsf.sources.pcm import Inputs, sample_bytes
 from edge_gslsf.sources.settings import Pipe
 
 
@@ -31,22 +33,24 @@ def pipe(settings: Pipe, inputs: Inputs) -> Stream:
 
 
 def _frames(descriptor: int, settings: Pipe, inputs: Inputs) -> Stream:
-    frame = settings.channels * sample_bytes(settings.format)
-    order = range(1, settings.channels + 1)
+    """Yield a block when the buffer is full, or when the writer pauses or ends."""
     limit = None if settings.format.startswith("f") else 1.0
-    pending, at_start = bytearray(), True
+    format = CaptureFormat(settings.rate, settings.format, range(1, settings.channels + 1), limit)
+    frame_bytes = settings.channels * sample_bytes(settings.format)
+    buffer = memoryview(bytearray(round(READ_SECONDS * settings.rate) * frame_bytes))
+    filled, at_start = 0, True
     while True:
-        data = read_some(descriptor)
-        pending += data or b""
-        if at_start and pending.startswith(b"RIFF"):
+        ready, _, _ = select.select([descriptor], [], [], TICK)
+        count = os.readv(descriptor, [buffer[filled:]]) if ready else 0
+        filled += count
+        if at_start and bytes(buffer[:4]) == b"RIFF":
             raise SourceError("the stream has a WAV header; send raw samples, as `arecord -t raw` does")
-        whole = len(pending) - len(pending) % frame
-        if whole and (not data or whole >= TICK * settings.rate * frame):
-            frames = decode(pending[:whole], settings.format, settings.channels)
-            del pending[:whole]
-            at_start = False
-            yield inputs.block(frames, order, settings.rate, limit)
+        whole = filled - filled % frame_bytes
+        if whole and (filled == len(buffer) or not count):
+            yield inputs.block(buffer[:whole], format)
+            buffer[: filled - whole] = buffer[whole:filled]
+            filled, at_start = filled - whole, False
         else:
             yield None
-        if data == b"":
+        if ready and not count:
             return

@@ -5,42 +5,100 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.machine.simulator import Simulator
+from edge_gslsf.recordings.entries import Entry, find_entries
+from edge_gslsf.recordings.reader import open_recording
 from edge_gslsf.signal.format import SignalFormat
-from edge_gslsf.sources.events import TICK, Block, Stream
+from edge_gslsf.sources.drivers import READ_SECONDS
+from edge_gslsf.sources.events import TICK, Block, Paused, Stream
 from edge_gslsf.sources.pcm import calibrated_block, channel_number
-from edge_gslsf.sources.settings import ChannelKey, File, Simulated
+from edge_gslsf.sources.settings import File, Simulated, Tacho, Wanted
 
 BLOCK = 1 << 16
 
 
-def recorded(settings: File, channels: Sequence[ChannelKey]) -> Iterator[Block]:
-    from edge_gslsf.recordings.reader import open_recording
+def recorded(settings: File, channels: Sequence[Wanted]) -> Iterator[Block | Paused]:
+    """Raises `InputError` at once if there is nothing to replay."""
+    path = Path(settings.path)
+    if not path.is_dir():
+        return _open(Entry(path, rate=settings.rate), settings, channels)
+    snapshots = _timed_entries(path, settings.rate)
+    errors = []
+    for _, entry in snapshots:
+        try:
+            _open(entry, settings, channels)
+        except InputError as error:
+            errors.append(error)
+        else:
+            return _replay_snapshots(snapshots, settings, channels)
+    raise errors[0]
 
-    recording = open_recording(settings.path)
-    signals = [recording.signal(settings.rate, channel) for channel in channels]
-    if len({(signal.sample_rate, signal.n_samples) for signal in signals}) > 1:
-        raise InputError(
-            f"the channels of {settings.path} differ in rate or length; give each its own source"
-        )
-    formats = [signal.format for signal in signals]
-    calibrations = [own.calibrated(settings.full_scale_g) for own in formats]
-    for own, (_, calibrated) in zip(formats, calibrations, strict=True):
-        if settings.full_scale_g and calibrated == own:
+
+def _open(entry: Entry, settings: File, channels: Sequence[Wanted]) -> Iterator[Block]:
+    recording = open_recording(entry.path)
+    signals, calibrations = [], []
+    for wanted in channels:
+        is_tacho = isinstance(wanted, Tacho)
+        signal = recording.signal(entry.rate, wanted.channel if isinstance(wanted, Tacho) else wanted)
+        full_scale_g = None if is_tacho else settings.full_scale_g
+        factor, format = signal.format.calibrated(full_scale_g)
+        if full_scale_g and format == signal.format:
             warnings.warn(
-                f"{settings.path} is already in {own.unit}; `full_scale_g` is ignored", stacklevel=1
+                f"{settings.path} is already in {format.unit}; `full_scale_g` is ignored", stacklevel=1
             )
+        signals.append(signal)
+        calibrations.append((factor, format))
+    if len({(signal.sample_rate, signal.n_samples) for signal in signals}) > 1:
+        raise InputError(f"the channels of {entry.path} differ in rate or length; give each its own source")
     return (
         calibrated_block(columns, calibrations)
         for columns in zip(*(signal.blocks() for signal in signals), strict=True)
     )
 
 
-def simulated(settings: Simulated, channels: Sequence[ChannelKey]) -> Iterator[Block]:
+def _timed_entries(folder: Path, rate: float | None) -> list[tuple[datetime, Entry]]:
+    """A folder's snapshots in the order of their times."""
+    entries = find_entries([folder], rate)
+    timed = sorted(((time, entry) for entry in entries if (time := entry.time)), key=lambda pair: pair[0])
+    if not timed:
+        raise InputError(
+            f"no recording in {folder} has a time in its name; name them like 2027-01-31T14-00-00.wav, "
+            "or set `path` to one file"
+        )
+    if untimed := [entry.path.name for entry in entries if not entry.time]:
+        warnings.warn(
+            f"{folder}: left out {len(untimed)} with no time in the name, such as {untimed[0]}", stacklevel=1
+        )
+    return timed
+
+
+def _replay_snapshots(
+    snapshots: Sequence[tuple[datetime, Entry]], settings: File, channels: Sequence[Wanted]
+) -> Iterator[Block | Paused]:
+    """One bad file does not end a week's replay. It is left out, and counted."""
+    errors = []
+    next_starts = [start for start, _ in snapshots[1:]]
+    for (moment, entry), next_start in itertools.zip_longest(snapshots, next_starts):
+        try:
+            for block in _open(entry, settings, channels):
+                yield replace(block, time=moment)
+                moment += timedelta(seconds=block.seconds)
+        except InputError as error:
+            errors.append(error)
+        yield Paused(max(0.0, (next_start - moment).total_seconds()) if next_start else 0.0)
+    if errors:
+        warnings.warn(
+            f"left out {len(errors)} of {len(snapshots)} snapshots, such as {errors[0]}", stacklevel=1
+        )
+
+
+def simulated(settings: Simulated, channels: Sequence[Wanted]) -> Iterator[Block]:
     """Each channel is another machine of the same kind."""
     machine = {key: getattr(settings, key) for key in ("severity", "onset", "growth", "rpm", "bearing")}
     simulators = [
@@ -55,16 +113,23 @@ def simulated(settings: Simulated, channels: Sequence[ChannelKey]) -> Iterator[B
     return (Block(np.stack([simulator.read(size) for simulator in simulators]).T, formats) for size in sizes)
 
 
-def paced(blocks: Iterator[Block], speed: float) -> Stream:
-    """Hand over each piece of signal when a device running at `speed` times real time would."""
+def paced(events: Iterator[Block | Paused], speed: float) -> Stream:
+    """Hand over each piece of signal when a device running at `speed` times real time would.
+
+    The pauses between snapshots take no time.
+    """
     if not speed:
-        yield from blocks
+        yield from events
         return
     due = time.monotonic()
-    for block in blocks:
-        step = max(1, round(TICK * speed * block.sample_rate))
+    for block in events:
+        if isinstance(block, Paused):
+            yield block
+            continue
+        step = max(1, round(READ_SECONDS * speed * block.sample_rate))
         for start in range(0, len(block.samples), step):
-            piece = replace(block, samples=block.samples[start : start + step])
+            moment = block.time and block.time + timedelta(seconds=start / block.sample_rate)
+            piece = replace(block, samples=block.samples[start : start + step], time=moment)
             due += piece.seconds / speed
             while (early := due - time.monotonic()) > 0:
                 time.sleep(min(early, TICK))

@@ -1,6 +1,6 @@
 """The `[sources.NAME]` tables of a configuration. Imports no NumPy, so that errors are answered at once."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -10,6 +10,15 @@ MAX_CHANNELS = 64
 
 ChannelKey = int | str | None
 """A number counted from 1, a name in a file, or None for a source's only channel."""
+
+
+class Tacho(Struct, frozen=True):
+    """A channel that is wanted as a tachometer, and so is neither calibrated nor powered."""
+
+    channel: int | str
+
+
+Wanted = ChannelKey | Tacho
 
 Text = Annotated[str, Meta(min_length=1)]
 Rate = Annotated[float, Meta(ge=100, le=1_000_000)]
@@ -40,6 +49,12 @@ class _Daq(_Table, frozen=True, kw_only=True):
 
 class Mcc172(_Daq, tag="mcc172", frozen=True):
     address: Annotated[int, Meta(ge=0, le=7)] = 0
+    channels: ClassVar[int] = 2
+
+    @property
+    def true_rate(self) -> float:
+        """The board divides its clock by the nearest whole number."""
+        return 51_200 / min(max(int(51_200 / self.rate + 0.5), 1), 256)
 
 
 class NiDaq(_Daq, tag="nidaqmx", frozen=True):
@@ -55,7 +70,7 @@ class Pipe(_Table, tag="pipe", frozen=True):
 
 
 class File(_Table, tag="file", frozen=True):
-    path: Text
+    path: Text  # a recording, or a folder of snapshots with their times in their names
     rate: Rate | None = None  # for a file that states none
     speed: Speed = 1.0  # times real time; 0 is as fast as possible
     full_scale_g: Factor | None = None  # for a file in volts, or with no unit

@@ -14,6 +14,7 @@ from edge_gslsf.sources.drivers import (
     Capture,
     CaptureFormat,
     Device,
+    just_read,
 )
 
 
@@ -22,27 +23,33 @@ def devices() -> Iterator[Device]:
         yield Device("address", hat.address, daqhats.mcc172.info().NUM_AI_CHANNELS, hat.product_name)
 
 
-def capture(address: int, rate: float, iepe: bool, wanted: list[int], **_: object) -> Capture:
+def count_channels(**_: object) -> Iterator[int]:
+    yield daqhats.mcc172.info().NUM_AI_CHANNELS
+
+
+def capture(
+    address: int, rate: float, iepe: bool, wanted: list[int], sensors: list[int], **_: object
+) -> Capture:
     # The library lets two processes take each other's samples. This claim ends with ours, however it ends.
     with socket.socket(socket.AF_UNIX) as claim:
         try:
             claim.bind(f"\0edge-gslsf-mcc172-{address}")
         except OSError as error:
             raise OSError(f"the MCC 172 at address {address} is in use; stop the daemon first") from error
-        yield from _scan(daqhats.mcc172(address), rate, iepe, wanted)
+        yield from _scan(daqhats.mcc172(address), rate, wanted, powered=sensors if iepe else [])
 
 
-def _scan(hat: daqhats.mcc172, rate: float, iepe: bool, wanted: list[int]) -> Capture:
+def _scan(hat: daqhats.mcc172, rate: float, wanted: list[int], powered: list[int]) -> Capture:
     # A process that was killed leaves the board scanning, and a scanning board refuses new settings.
     hat.a_in_scan_stop()
     try:
         for channel in range(hat.info().NUM_AI_CHANNELS):
-            hat.iepe_config_write(channel, int(iepe and channel + 1 in wanted))
+            hat.iepe_config_write(channel, int(channel + 1 in powered))
         hat.a_in_clock_config_write(daqhats.SourceType.LOCAL, rate)
         while not (clock := hat.a_in_clock_config_read()).synchronized:
             time.sleep(0.005)
         rate = clock.sample_rate_per_channel
-        time.sleep(iepe * IEPE_SETTLING)
+        time.sleep(IEPE_SETTLING if powered else 0)
 
         mask = sum(1 << number - 1 for number in wanted)
         hat.a_in_scan_start(mask, round(BUFFER_SECONDS * rate), daqhats.OptionFlags.CONTINUOUS)
@@ -58,9 +65,9 @@ def _scan(hat: daqhats.mcc172, rate: float, iepe: bool, wanted: list[int]) -> Ca
             if not scan.running:
                 raise OSError("the MCC 172 has stopped scanning")
             if scan.data:
-                yield array("f", scan.data).tobytes(), False
+                yield just_read(array("f", scan.data).tobytes())
     finally:
         hat.a_in_scan_stop()
         hat.a_in_scan_cleanup()
-        for number in wanted:
+        for number in powered:
             hat.iepe_config_write(number - 1, 0)

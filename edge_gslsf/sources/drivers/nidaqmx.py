@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import nidaqmx
 import numpy as np
-from nidaqmx.constants import AcquisitionType, Coupling
+from nidaqmx.constants import AcquisitionType, Coupling, ExcitationSource
 from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.stream_readers import AnalogMultiChannelReader
 
@@ -15,6 +15,7 @@ from edge_gslsf.sources.drivers import (
     Capture,
     CaptureFormat,
     Device,
+    just_read,
 )
 
 OVERRUNS = (
@@ -31,7 +32,13 @@ def devices() -> Iterator[Device]:
             yield Device("device", device.name, count, device.product_type)
 
 
-def capture(device: str, rate: float, iepe: bool, wanted: list[int], **_: object) -> Capture:
+def count_channels(device: str, **_: object) -> Iterator[int]:
+    yield len(nidaqmx.system.Device(device).ai_physical_chans)
+
+
+def capture(
+    device: str, rate: float, iepe: bool, wanted: list[int], sensors: list[int], **_: object
+) -> Capture:
     module = nidaqmx.system.Device(device)
     names = module.ai_physical_chans.channel_names
     if wanted[-1] > len(names):
@@ -45,8 +52,9 @@ def capture(device: str, rate: float, iepe: bool, wanted: list[int], **_: object
     with nidaqmx.Task() as task:
         for number in wanted:
             channel = task.ai_channels.add_ai_voltage_chan(names[number - 1], min_val=-widest, max_val=widest)
-            if iepe:
+            if iepe and number in sensors:
                 channel.ai_coupling = Coupling.AC
+                channel.ai_excit_src = ExcitationSource.INTERNAL
                 channel.ai_excit_val = min(currents)
         task.timing.cfg_samp_clk_timing(
             rate, sample_mode=AcquisitionType.CONTINUOUS, samps_per_chan=round(BUFFER_SECONDS * rate)
@@ -69,4 +77,4 @@ def capture(device: str, rate: float, iepe: bool, wanted: list[int], **_: object
             read()
         yield CaptureFormat(rate, "f32le", wanted, channel.ai_max)
         while True:
-            yield read(), False
+            yield just_read(read())

@@ -3,8 +3,9 @@
 import ctypes
 import sys
 from collections.abc import Iterator
+from typing import Any
 
-from edge_gslsf.sources.drivers import READ_SECONDS, Capture, CaptureFormat, Device
+from edge_gslsf.sources.drivers import READ_SECONDS, Capture, CaptureFormat, Device, just_read
 
 try:
     import sounddevice
@@ -12,26 +13,25 @@ except OSError as error:
     raise OSError(f"{error}; run: sudo apt install libportaudio2") from error
 
 USUAL_RATE = 48_000
-LATENCY = 1.0  # seconds that the driver can hold while the computer is busy
+LATENCY = 2.0  # seconds that the driver can hold while the computer is busy
 
 
 def devices() -> Iterator[Device]:
-    for info in sounddevice.query_devices():
-        if count := info["max_input_channels"]:
-            system = sounddevice.query_hostapis(info["hostapi"])["name"]
-            yield Device("device", info["name"], count, system)
+    for info in _inputs():
+        yield Device("device", info["name"], info["max_input_channels"], _system(info))
+
+
+def count_channels(device: str, **_: object) -> Iterator[int]:
+    yield _find(device)["max_input_channels"]
 
 
 def capture(device: str, rate: float | None, channels: int | None, wanted: list[int], **_: object) -> Capture:
-    try:
-        info = sounddevice.query_devices(device, "input")
-    except ValueError as error:
-        raise ValueError(f"{error}; 'edge-gslsf devices' lists the inputs that are free") from error
+    info = _find(device)
     available = info["max_input_channels"]
     if wanted[-1] > available:
         raise ValueError(f"{info['name']} has no channel {wanted[-1]}; choose from 1 to {available}")
-    # Asked for one channel, a sound server would mix left and right.
-    count = channels or min(max(2, wanted[-1]), available)
+    # Asked for one channel, a sound server would mix left and right. Windows gives all channels or none.
+    count = channels or (available if sys.platform == "win32" else min(max(2, wanted[-1]), available))
 
     def open_at(rate: float) -> sounddevice.RawInputStream:
         return sounddevice.RawInputStream(rate, 0, info["index"], count, "float32", LATENCY)
@@ -46,9 +46,35 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
         # PortAudio has tried every ALSA plugin, and one brings all of FFmpeg. This unloads the unused.
         ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
     with stream:
-        yield CaptureFormat(stream.samplerate, "f32le", list(range(1, count + 1)), limit=1.0, jitter=0.1)
+        yield CaptureFormat(stream.samplerate, "f32le", range(1, count + 1), limit=1.0, jitter=0.1)
         while True:
             data, overflowed = stream.read(round(READ_SECONDS * stream.samplerate))
             # With the buffer emptied, the time of the read is the time of its last frame.
             rest, again = stream.read(stream.read_available)
-            yield bytes(data) + bytes(rest), overflowed or again
+            yield just_read(b"".join((data, rest)), overflowed or again)
+
+
+def _inputs() -> list[dict[str, Any]]:
+    inputs = [info for info in sounddevice.query_devices() if info["max_input_channels"]]
+    # Windows lists each card under up to four systems. MME and DirectSound resample without saying so.
+    return [info for info in inputs if sys.platform != "win32" or "WASAPI" in _system(info)]
+
+
+def _system(info: dict[str, Any]) -> str:
+    return sounddevice.query_hostapis(info["hostapi"])["name"]
+
+
+def _find(device: str) -> dict[str, Any]:
+    """The input with exactly this name, or else the only one whose name and system hold all these words."""
+    inputs, wanted = _inputs(), device.casefold()
+    matches = [info for info in inputs if info["name"].casefold() == wanted] or [
+        info
+        for info in inputs
+        if all(word in f"{info['name']}, {_system(info)}".casefold() for word in wanted.split())
+    ]
+    if not matches:
+        raise ValueError(f"no input is called {device!r}; 'edge-gslsf devices' lists those that are free")
+    if len(matches) > 1:
+        names = ", ".join(repr(info["name"]) for info in matches)
+        raise ValueError(f"{device!r} fits several inputs ({names}); give more of the name")
+    return matches[0]
