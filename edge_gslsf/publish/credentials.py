@@ -14,14 +14,17 @@ def password(settings: Mqtt) -> str | None:
         return secret
     if not (path := settings.password_file):
         return None
+    # No message repeats the path: it may be the password itself, put there by mistake.
     try:
         lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
     except OSError as error:
-        raise InputError(f"cannot read the password_file {path}: {error.strerror}") from None
+        raise InputError(
+            f"cannot read the password_file: {error.strerror}; name a file that holds the password"
+        ) from None
     except UnicodeError:
-        raise InputError(f"the password_file {path} is not UTF-8 text; save it as such") from None
+        raise InputError("the password_file is not UTF-8 text; save it as such") from None
     if len(lines) != 1:
-        raise InputError(f"the password_file {path} must hold one line, the password, but has {len(lines)}")
+        raise InputError(f"the password_file must hold one line, the password, but has {len(lines)}")
     return lines[0]
 
 
@@ -34,6 +37,9 @@ def tls_context(settings: Mqtt) -> ssl.SSLContext | None:
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"cannot use the ca_file {settings.ca_file}: {cause}") from None
+    if settings.ca_file:
+        # From Python 3.13, strict checks refuse a plant's own CA if it was made as Mosquitto's manual shows.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.cert_file:
         try:
             # Without a password, OpenSSL would ask for one at the terminal.

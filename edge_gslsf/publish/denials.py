@@ -3,14 +3,18 @@
 import time
 from collections.abc import Callable
 
-from edge_gslsf.publish.link import DeniedError, HungUpError, Link
+from edge_gslsf.publish.failures import DeniedError, HungUpError
+from edge_gslsf.publish.link import Link
 from edge_gslsf.state.problems import Problems
 
 FIRST_HOLD, LONGEST_HOLD = 1.0, 30.0
 
 
 class Denials:
-    """Outlives connections: some brokers, Debian 12's Mosquitto among them, hang up at each denial."""
+    """Outlives connections: some brokers, Debian 12's Mosquitto among them, hang up at each denial.
+
+    Threads: only its output's sender uses it.
+    """
 
     def __init__(self, output: str, problems: Problems) -> None:
         self._output = output

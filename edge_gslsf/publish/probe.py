@@ -1,67 +1,128 @@
-"""Trying the broker for `check`, without disturbing a daemon that runs."""
+"""Trying the broker for `check`: as the daemon would connect, or beside a daemon that runs."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from functools import partial
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing, suppress
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec import json
-from msgspec.structs import replace
+from msgspec import DecodeError, json
 
-from edge_gslsf.publish.link import CONNECT_SECONDS, ECHO_SECONDS, BrokerError, connect
-from edge_gslsf.publish.publisher import Publisher, output_kinds
+from edge_gslsf.monitor.alarms import AlarmState
+from edge_gslsf.publish.failures import BrokerError, DeniedError
+from edge_gslsf.publish.link import ECHO_SECONDS, Link, Will
+from edge_gslsf.publish.negotiation import allows_sessions, connect, shortfalls
+from edge_gslsf.publish.output import Node, Output
+from edge_gslsf.publish.publisher import output_kinds
+from edge_gslsf.publish.sender import ONE_SESSION, open_session
 from edge_gslsf.publish.settings import Mqtt
 from edge_gslsf.publish.sparkplug.host import PrimaryHost
-from edge_gslsf.publish.topics import topic
-from edge_gslsf.state.messages import Alert
+from edge_gslsf.publish.topics import JsonOutput, topic
+from edge_gslsf.state.messages import Alert, Status, now
 from edge_gslsf.state.outbox import Outbox
 from edge_gslsf.state.problems import Problems
-from edge_gslsf.state.update import Update
+
+STATUS_LIFE = timedelta(minutes=2)  # an older `online` was left by a daemon whose will never came
 
 
 def probe(
-    node: str, points: Sequence[str], settings: Mqtt, *, test_alert: bool = False, daemon_runs: bool = False
+    node: str,
+    points: Sequence[str],
+    settings: Mqtt,
+    *,
+    topics: Collection[str] = (),
+    alarms: Mapping[str, AlarmState] | None = None,
+    test_alert: bool = False,
+    daemon_runs: bool = False,
 ) -> str:
-    """Say in a line what works, or raise `InputError` with the cause."""
-    output_kinds(settings)  # fails here, as it would in the daemon, if a library is missing
+    """Say in a line what works, warn of what works only in part, or raise `InputError` with the cause.
+
+    `topics` are those that the daemon subscribes to, and `alarms` those that stand in its outbox.
+    """
     alerts = [
         Alert(point=point, event="raised", severity="warning", state="unknown", reason="A test.", test=True)
         for point in points
         if test_alert
     ]
-    with closing(connect(settings, f"{settings.client_id_of(node)}-check")) as link:
-        findings = [f"connected to {link}"]
-        echoed = settings.echo and link.denies_silently
-        publish = link.publish_echoed if echoed else partial(link.publish, vital=True)
-        if settings.json and alerts:
-            for alert in alerts:
-                publish(topic(node, alert.point, "alert"), json.encode(alert))
-            findings.append("sent a test alert for each point")
-        elif settings.json:
-            publish(topic(node, "check"), b"{}")
+    with TemporaryDirectory() as scratch:
+        problems = Problems()
+        outbox = Outbox(Path(scratch), problems)
+        outbox.alarms.update(alarms or {})
+        stand_in = Node(node, points, settings, outbox, problems, Status)
+        outputs = [kind(stand_in) for kind in output_kinds(settings)]
+        if daemon_runs or _is_online(node, settings):
+            return _try_beside_the_daemon(outputs, topics, alerts)
+        return _try_as_the_daemon(outputs, topics, alerts)
+
+
+def _is_online(node: str, settings: Mqtt) -> bool:
+    """Whether this node runs from another state folder, so that taking its client id would evict it."""
+    heard: list[bytes] = []
+    # What fails here fails again, with the daemon's own client id, and is explained there.
+    with (
+        suppress(BrokerError, DeniedError, DecodeError),
+        closing(connect(settings, _check_id(node, settings))) as link,
+    ):
+        link.subscribe(topic(node, "status"), lambda payload, _: heard.append(payload), qos=0)
+        link.ping()
+        return bool(heard) and abs(now() - json.decode(heard[-1], type=Status).time) < STATUS_LIFE
+    return False
+
+
+def _try_as_the_daemon(outputs: Sequence[Output], topics: Collection[str], alerts: Sequence[Alert]) -> str:
+    settings = outputs[0].node.settings
+    sessions = [[output] for output in outputs]
+    if len(outputs) > 1 and not allows_sessions(settings, [output.client_id for output in outputs]):
+        warnings.warn(ONE_SESSION, stacklevel=1)
+        sessions = [list(outputs)]
+    for session in sessions:
+        with closing(open_session(session)) as link:
+            for output in session:
+                output.rehearse(link, alerts)
+            if session is sessions[0]:
+                _try_subscriptions(link, topics)
+                for shortfall in shortfalls(link):
+                    warnings.warn(shortfall, stacklevel=1)
+    tried = " and ".join(output.name for output in outputs)
+    sent = "; sent a test alert for each point" if alerts else ""
+    return f"connected to {link}; it takes the {tried} topics{sent}"
+
+
+def _try_beside_the_daemon(
+    outputs: Sequence[Output], topics: Collection[str], alerts: Sequence[Alert]
+) -> str:
+    """The daemon's client ids, wills and Sparkplug session are its own, so a spare topic stands in."""
+    node = outputs[0].node
+    settings, spare = node.settings, topic(node.name, "check")
+    will = (lambda: Will(spare, b"{}", retain=True)) if settings.json else None
+    with closing(connect(settings, _check_id(node.name, settings), will)) as link:
+        findings = [f"connected to {link}, beside the daemon"]
+        if isinstance(output := outputs[0], JsonOutput):
+            for message in [output.alert_message(alert) for alert in alerts] or [(spare, b"{}")]:
+                output.publish_with_proof(link, *message)
+            findings += ["sent a test alert for each point"] if alerts else []
         if settings.sparkplug and settings.sparkplug.primary_host:
             host = PrimaryHost(link, settings.sparkplug.primary_host)
             if not link.wait(lambda: host.online, ECHO_SECONDS):
                 raise BrokerError(host.absence)
-            findings.append("the primary host is online")
-
-    if settings.sparkplug and alerts and daemon_runs:
-        findings.append("no Sparkplug test alert can be sent while the daemon holds the session")
-    elif settings.sparkplug and alerts:
-        _send_in_session(node, points, replace(settings, json=False), alerts)
-        findings.append("sent a Sparkplug test alert for each point")
+        if settings.sparkplug and alerts:
+            findings.append("no Sparkplug test alert can be sent while the daemon holds the session")
+        _try_subscriptions(link, topics)
     return "; ".join(findings)
 
 
-def _send_in_session(node: str, points: Sequence[str], settings: Mqtt, alerts: Sequence[Alert]) -> None:
-    patience = CONNECT_SECONDS + 2 * ECHO_SECONDS
-    problems = Problems()
-    with TemporaryDirectory() as scratch:
-        outbox = Outbox(Path(scratch), problems)
-        with Publisher(node, points, settings, outbox, problems) as publisher:
-            publisher.flush(patience)  # alerts from before the births would be sent as history
-            for alert in alerts:
-                outbox.commit(Update(time=alert.time, point=alert.point, alerts=(alert,)))
-            if not publisher.flush(patience):
-                raise BrokerError("; ".join(publisher.problems) or "the broker did not take the test alert")
+def _try_subscriptions(link: Link, topics: Collection[str]) -> None:
+    unheard = set(topics)
+    for name in topics:
+        link.subscribe_all(name, lambda heard, *_: unheard.discard(heard))
+    if not link.wait(lambda: not unheard, ECHO_SECONDS):
+        warnings.warn(
+            f"nothing came on {', '.join(sorted(unheard))} within {ECHO_SECONDS:g} s; "
+            "check the topic's name, and that this user may read it",
+            stacklevel=1,
+        )
+
+
+def _check_id(node: str, settings: Mqtt) -> str:
+    return f"{settings.client_id_of(node)}-check"

@@ -1,4 +1,4 @@
-"""The daemon's one way out. No method but `flush` and `close` waits for the network."""
+"""The daemon's one way out. No method but `flush` and leaving waits for the network."""
 
 import time
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from edge_gslsf.publish import credentials
 from edge_gslsf.publish.link import Handler
 from edge_gslsf.publish.output import Node, Output
+from edge_gslsf.publish.sender import Sender
 from edge_gslsf.publish.settings import Mqtt
 from edge_gslsf.publish.topics import JsonOutput
 from edge_gslsf.state.messages import Status
@@ -29,7 +30,10 @@ def output_kinds(settings: Mqtt) -> list[type[Output]]:
 
 
 class Publisher:
-    """Connects on entering, and says goodbye on leaving. Call it from one thread; each output has its own."""
+    """Connects on entering, and says goodbye on leaving.
+
+    Threads: call it from one thread. The sending is done by threads of its own.
+    """
 
     def __init__(
         self, node: str, points: Sequence[str], settings: Mqtt, outbox: Outbox, problems: Problems
@@ -40,22 +44,20 @@ class Publisher:
         self._outbox, self._problems = outbox, problems
         outbox.deliver_to(kind.name for kind in kinds)
         self._status = Status()
-        self._dropped_metrics = 0
         seen = Node(node, points, settings, self._outbox, self._problems, self._present_status)
         self._outputs = [kind(seen) for kind in kinds]
+        self._sender = Sender(self._outputs)
 
     def __enter__(self) -> Self:
-        for output in self._outputs:
-            output.thread.start()
+        self._sender.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         """Leave within about a second. Alerts that were not delivered wait in the outbox."""
         deadline = time.monotonic() + PARTING_SECONDS
-        for output in self._outputs:
-            output.stopping.set()
-        for output in self._outputs:
-            output.thread.join(max(0, deadline - time.monotonic()))
+        self._sender.stop()
+        for sender in self._sender.with_partner():
+            sender.join(max(0, deadline - time.monotonic()))
         self._outbox.close()
 
     @property
@@ -64,12 +66,12 @@ class Publisher:
 
     @property
     def alive(self) -> bool:
-        return all(output.thread.is_alive() for output in self._outputs)
+        return all(sender.is_alive() for sender in self._sender.with_partner())
 
     @property
     def stalled(self) -> bool:
         """Whether an output has found that it cannot send at present."""
-        return any(output.stalled for output in self._outputs)
+        return any(sender.stalled for sender in self._sender.with_partner())
 
     @property
     def problems(self) -> list[str]:
@@ -88,30 +90,45 @@ class Publisher:
 
     def send(self, update: Update) -> None:
         """A sink. Alerts come through the outbox. Of the states that wait, only the latest is sent."""
-        if update.trend:
-            self._dropped_metrics += any(len(out.trends) == out.trends.maxlen for out in self._outputs)
         for output in self._outputs:
             if update.state:
                 output.states[update.point] = update.state
             if update.trend:
-                output.trends.append(update.trend)
+                output.trends.add(update.trend)
+        if update.alerts or update.state or update.trend:
+            self._wake()
+
+    def remove(self, point: str) -> None:
+        """Take down the state of a point that has left the configuration, once its alerts have gone."""
+        for output in self._outputs:
+            output.states.pop(point, None)
+            output.removed.add(point)
+        self._wake()
 
     def status(self, status: Status) -> None:
         """Take the daemon's status. Its problems and the counts of messages are filled in as it is sent."""
         self._status = status
+        self._wake()
 
     def flush(self, seconds: float) -> bool:
         """Wait until all that can be sent has been, and say whether the outbox is then empty."""
         began = time.monotonic()
-        while any(output.idle_at < began for output in self._outputs) and time.monotonic() < began + seconds:
+        self._wake()
+        while time.monotonic() < began + seconds:
+            if all(sender.idle_at >= began for sender in self._sender.with_partner()):
+                break
             time.sleep(0.01)
         return not self.depth
+
+    def _wake(self) -> None:
+        for sender in self._sender.with_partner():
+            sender.wake()
 
     def _present_status(self) -> Status:
         return replace(
             self._status,
             outbox_depth=self.depth,
             dropped_alerts=self._outbox.dropped,
-            dropped_metrics=self._dropped_metrics,
+            dropped_metrics=max(output.trends.dropped for output in self._outputs),
             problems=self.problems,
         )

@@ -1,13 +1,20 @@
 """The JSON output: one message type a topic, under `edge-gslsf/<node>/`."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
 from msgspec import json
 from msgspec.structs import replace
 
+from edge_gslsf.publish.failures import DeniedError, HungUpError
 from edge_gslsf.publish.link import Link, Will
 from edge_gslsf.publish.output import Node, Output
 from edge_gslsf.state.messages import Alert, Offline, PointState, Status, Trend, now
 
 _OFFLINE = json.encode(Offline())
+LARGEST_MESSAGE = 2000  # bytes: an alert or a state with several findings, or a status with several problems
+STATUS_BYTES_A_POINT = 100
 
 
 def topic(node: str, *levels: str) -> str:
@@ -20,30 +27,76 @@ class JsonOutput(Output):
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
-        self._status_topic = topic(node.name, "status")
+        self._topic = partial(topic, node.name)
+        self._looked_for_leftovers = False
 
     def will(self) -> Will:
-        return Will(self._status_topic, _OFFLINE, retain=True)
+        return Will(self._topic("status"), _OFFLINE, retain=True)
 
     def needs_echo(self, link: Link) -> bool:
         return self.node.settings.echo and link.denies_silently
 
     def greet(self, link: Link) -> None:
-        with self.listening_for_echo(link, self._status_topic):
-            self.tell_status(link)
+        with self.delivery.listening_for_echo(self._topic("status")):
+            self.send_changed_status(link)
+        if not self._looked_for_leftovers:
+            self._looked_for_leftovers = (
+                True  # only once, since some brokers hang up at a denied subscription
+            )
+            self._find_leftovers(link)
+        self.trends.start_catching_up()
 
     def alert_message(self, alert: Alert) -> tuple[str, bytes]:
-        return topic(self.node.name, alert.point, "alert"), json.encode(alert)
+        return self._topic(alert.point, "alert"), json.encode(alert)
 
     def send_state(self, link: Link, state: PointState) -> None:
-        link.publish(topic(self.node.name, state.point, "state"), json.encode(state), retain=True)
+        link.publish(self._topic(state.point, "state"), json.encode(state), retain=True)
 
-    def send_metrics(self, link: Link, metrics: Trend) -> None:
-        link.publish(topic(self.node.name, metrics.point, "metrics"), json.encode(metrics))
+    def send_trend(self, link: Link, trend: Trend) -> None:
+        link.publish(self._topic(trend.point, "metrics"), json.encode(trend))
 
     def send_status(self, link: Link, status: Status) -> None:
-        link.publish(self._status_topic, json.encode(replace(status, time=now())), retain=True)
+        link.publish(self._topic("status"), json.encode(replace(status, time=now())), retain=True)
 
-    def part(self, link: Link) -> None:
-        link.publish(self._status_topic, _OFFLINE, retain=True)
-        link.close()
+    def take_down(self, link: Link, point: str) -> None:
+        if link.terms.retain:
+            link.publish(self._topic(point, "state"), b"", retain=True)
+
+    def say_goodbye(self, link: Link) -> None:
+        link.publish(self._topic("status"), _OFFLINE, retain=True)
+
+    def rehearse(self, link: Link, alerts: Sequence[Alert]) -> None:
+        """The status stays offline, and the retained states stay as the daemon left them."""
+        publish = partial(self.publish_with_proof, link)
+        publish(self._topic("status"), _OFFLINE, retain=True)
+        for point in self.node.points:
+            unwatched = PointState(point=point, state="unknown", reason="The daemon is not running.")
+            state = json.encode(self.state_of_standing_alarms(point) or unwatched)
+            publish(self._topic(point, "state"), state)
+            publish(self._topic(point, "metrics"), json.encode(Trend(point=point, state="unknown")))
+        self._try_largest_size(link)
+        for alert in alerts:
+            publish(*self.alert_message(alert))
+
+    def _try_largest_size(self, link: Link) -> None:
+        """The topic has just worked, so only the size can be at fault, whatever the broker says."""
+        size = LARGEST_MESSAGE + STATUS_BYTES_A_POINT * len(self.node.points)
+        try:
+            self.publish_with_proof(link, self._topic("status"), _OFFLINE.ljust(size))
+        except (DeniedError, HungUpError):
+            raise DeniedError(
+                f"{link.broker} does not take a message of {size} bytes, as the daemon may send; "
+                "raise its limit on the size of messages"
+            ) from None
+
+    def _find_leftovers(self, link: Link) -> None:
+        """Retained states of points that the daemon no longer has, even if it has forgotten them."""
+
+        def note(state_topic: str, _: bytes, retained: bool) -> None:
+            if retained and (point := state_topic.split("/")[2]) not in self.node.points:
+                self.removed.add(point)
+
+        with suppress(DeniedError):
+            link.subscribe_all(self._topic("+", "state"), note, qos=0)
+            link.ping()
+            link.unsubscribe(self._topic("+", "state"))

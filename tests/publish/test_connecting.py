@@ -1,4 +1,7 @@
 import logging
+import socket
+import ssl
+import subprocess
 
 import msgspec
 import pytest
@@ -99,7 +102,7 @@ def test_a_password_is_read_however_it_was_saved(broker, tmp_path, monkeypatch):
     ],
 )
 def test_an_unusable_password_file_is_refused_at_the_start(tmp_path, content, cause):
-    file = tmp_path / "password"
+    file = tmp_path / "horse"  # the password itself may have been given as the path
     if content is not None:
         file.write_bytes(content)
     with pytest.raises(InputError, match=cause) as refusal:
@@ -111,7 +114,7 @@ def test_an_unusable_password_file_is_refused_at_the_start(tmp_path, content, ca
 def test_the_probe_finds_a_denied_topic(broker, protocol, quick):
     broker.configure(acl="topic readwrite elsewhere/#")
     broker.restart()
-    with pytest.raises(InputError, match="a message on edge-gslsf/line/check"):
+    with pytest.raises(InputError, match="a message on edge-gslsf/line/status"):
         tried(port=broker.port, protocol=protocol)
 
 
@@ -156,3 +159,32 @@ def test_names_in_any_script_are_one_level(name):
     check_name("point", name)
     check_topic("topic", topic(name, name, "alert"))
     assert topic_matches_sub("edge-gslsf/+/+/alert", topic(name, name, "alert"))
+
+
+def test_certificates_made_as_mosquittos_manual_shows_are_accepted(broker, tmp_path, monkeypatch):
+    """They lack extensions that Python demands from 3.13 on. Its default is imitated here for older ones."""
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"req -new -x509 -extensions v3_ca {key} -subj /CN=ca -keyout ca.key -out ca.crt",
+        f"req -new {key} -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    port = free_port()
+    broker.configure(
+        f"listener {port} 127.0.0.1", f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key"
+    )
+    broker.restart()
+    usual = ssl.create_default_context
+
+    def strict(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    with socket.create_connection(("127.0.0.1", port)) as plain, pytest.raises(ssl.SSLCertVerificationError):
+        strict(cafile=tmp_path / "ca.crt").wrap_socket(plain, server_hostname="localhost")
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    assert "TLS" in tried(host="localhost", port=port, ca_file=tmp_path / "ca.crt")
+    with pytest.raises(InputError, match="mismatch"):
+        tried(host="127.0.0.1", port=port, ca_file=tmp_path / "ca.crt")

@@ -2,91 +2,23 @@
 
 from contextlib import closing
 
-import pysparkplug
 import pytest
 from pysparkplug._protobuf import Payload
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.publish.link import connect
+from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
+from edge_gslsf.publish.negotiation import connect
 from edge_gslsf.publish.output import Node
 from edge_gslsf.publish.probe import probe
 from edge_gslsf.publish.settings import Mqtt, Sparkplug
 from edge_gslsf.publish.sparkplug.session import SparkplugOutput
 from edge_gslsf.state.messages import SourceStatus, Status
+from edge_gslsf.state.update import Update
 from tests.support.broker import PATIENCE, wait_until
 from tests.support.publishing import POINTS, Line, alert, metrics, problem, state
+from tests.support.sparkplug import Host
 
 PLANT, WITH_HOST = Sparkplug(group="plant"), Sparkplug(group="plant", primary_host="scada")
-DECODERS = {
-    verb.upper(): getattr(pysparkplug, verb) for verb in ("NBirth", "DBirth", "NData", "DData", "NDeath")
-}
-
-
-class Heard:
-    def __init__(self, message):
-        _, _, self.verb, _, *device = message.topic.split("/")
-        self.device, self.qos = "".join(device), message.qos
-        self.raw = Payload.FromString(message.payload)
-        decoded = DECODERS[self.verb].decode(message.payload)
-        self.tags = {tag.name: tag for tag in getattr(decoded, "metrics", None) or [decoded.bd_seq_metric]}
-        self.values = {name: tag.value for name, tag in self.tags.items()}
-        self.historical = {tag.is_historical for tag in self.tags.values()} == {True}
-
-    def quality(self, name):
-        (properties,) = [tag.properties for tag in self.raw.metrics if tag.name == name]
-        assert (properties.keys, properties.values[0].type) == (["Quality"], 3)
-        return properties.values[0].int_value
-
-
-class Host:
-    def __init__(self, subscriber):
-        self.subscriber = subscriber
-
-    def heard(self, verb="+", having=None):
-        messages = self.subscriber.on(f"spBv1.0/plant/{verb}/line/#")
-        found = [Heard(message) for message in messages if "/NCMD/" not in message.topic]
-        return [each for each in found if having is None or having in each.tags]
-
-    def wait(self, verb, count=1, having=None):
-        return wait_until(lambda: len(found := self.heard(verb, having)) >= count and found)
-
-    def command(self, name, value):
-        tag = pysparkplug.Metric(1, name, pysparkplug.DataType.BOOLEAN, value=value)
-        self.subscriber.publish("spBv1.0/plant/NCMD/line", pysparkplug.NCmd(1, (tag,)).encode())
-
-    def say(self, online, timestamp):
-        body = pysparkplug.State(timestamp, online).encode()
-        self.subscriber.publish("spBv1.0/STATE/scada", body, retain=True)
-
-    def check_session_rules(self):
-        declared, seq, in_births = None, None, False
-        for message in self.heard():
-            assert all(tag.timestamp for tag in message.tags.values())
-            if message.verb == "NDEATH":
-                assert (message.qos, message.raw.HasField("seq"), list(message.tags)) == (1, False, ["bdSeq"])
-                declared = None
-                continue
-            if message.verb == "NBIRTH":
-                declared, seq, in_births = {}, 0, True
-                assert message.values["Node Control/Rebirth"] is False
-                assert message.tags["bdSeq"].datatype == pysparkplug.DataType.INT64
-            assert (message.qos, message.raw.HasField("seq"), message.raw.seq) == (0, True, seq)
-            seq = (seq + 1) % 256
-            types = {name: tag.datatype for name, tag in message.tags.items()}
-            if message.verb.endswith("BIRTH"):
-                assert in_births
-                assert not any(tag.is_historical or tag.alias for tag in message.tags.values())
-                declared[message.device] = types
-            else:
-                in_births = False
-                assert types.items() <= declared[message.device].items()
-
-
-@pytest.fixture
-def host(subscriber):
-    host = Host(subscriber)
-    yield host
-    host.check_session_rules()
 
 
 @pytest.mark.parametrize("protocol", ["5", "3.1.1"])
@@ -237,7 +169,7 @@ def test_without_echo_an_alert_still_waits_for_a_frozen_broker(broker, host, pub
 def test_the_probe_sends_a_marked_live_alert_unless_a_daemon_runs(broker, host, monkeypatch):
     settings = Mqtt(port=broker.port, json=False, sparkplug=WITH_HOST)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="not online"):
-        patch.setattr("edge_gslsf.publish.probe.ECHO_SECONDS", 0.1)
+        patch.setattr("edge_gslsf.publish.sparkplug.session.ECHO_SECONDS", 0.1)
         probe("line", POINTS, settings)
     host.say(True, 1)
     assert "no Sparkplug test alert" in probe("line", POINTS, settings, test_alert=True, daemon_runs=True)
@@ -245,3 +177,53 @@ def test_the_probe_sends_a_marked_live_alert_unless_a_daemon_runs(broker, host, 
     probe("line", POINTS, settings, test_alert=True)
     alerts = host.wait("DDATA", 2, "alert/test")
     assert [(each.values["alert/test"], each.historical) for each in alerts] == [(True, False)] * 2
+
+
+def test_a_backlog_stops_at_once_for_the_host_and_for_a_rebirth_and_loses_nothing(host, publisher, quick):
+    host.say(False, 1)
+    running = publisher(json=False, sparkplug=WITH_HOST)
+    for n in range(100):
+        running.metrics(metrics(rms=n))
+    host.say(True, 2)
+    host.wait("DDATA", 5)
+    host.command("Node Control/Rebirth", True)
+    host.wait("NBIRTH", 2)
+    host.say(False, 3)
+    host.wait("NDEATH")
+    assert len(host.heard("DDATA")) < 100
+
+    host.say(True, 4)
+    wait_until(lambda: host.heard("DDATA")[-1].values["metrics/rms"] == 99)
+    sent = host.heard("DDATA")
+    assert list(dict.fromkeys(each.values["metrics/rms"] for each in sent)) == list(range(100))
+    assert all(each.historical for each in sent)
+    assert sent[-1].raw.timestamp - sent[0].raw.timestamp > 1500  # ms, at 50 a second
+
+
+def test_the_birth_after_a_restart_shows_the_alarm_that_stands(broker, host, tmp_path):
+    event = AlarmEvent(event="raised", state="fault", fault="cage", reason="Seen.", time=3)
+    settings = Mqtt(port=broker.port, json=False, sparkplug=PLANT)
+    with Line(settings, tmp_path) as before:
+        raised = alert()
+        before.outbox.commit(
+            Update(time=raised.time, point="pump", alerts=(raised,), alarms=AlarmState(bearing=event))
+        )
+        assert before.flush(PATIENCE)
+    host.wait("NDEATH", 2)
+    with Line(settings, tmp_path):
+        pump, fan = host.wait("DBIRTH", 4)[2:]
+    assert (pump.values["state/alarm"], pump.values["state/fault"], pump.quality("state/alarm")) == (
+        True,
+        "cage",
+        192,
+    )
+    assert (fan.values["state/alarm"], fan.quality("state/alarm")) == (None, 500)
+
+
+def test_a_removed_point_dies_after_its_last_alert(broker, host, tmp_path):
+    running = Line(Mqtt(port=broker.port, sparkplug=PLANT), tmp_path)
+    running.alert([alert("gone", event="cleared")])
+    running.remove("gone")
+    with running:
+        host.wait("DDEATH")
+    assert [each.verb for each in host.heard() if each.device == "gone"] == ["DBIRTH", "DDATA", "DDEATH"]

@@ -70,7 +70,7 @@ with Publisher("line", [], Mqtt(port={broker.port}), outbox, problems):
 
 
 def test_what_piles_up_while_the_broker_is_down(broker, subscriber, publisher, tmp_path, monkeypatch):
-    monkeypatch.setattr("edge_gslsf.publish.output.TRENDS_KEPT", 3)
+    monkeypatch.setattr("edge_gslsf.publish.backlog.TRENDS_KEPT", 3)
     broker.stop()
     alerts = [alert(POINTS[n % 2]) for n in range(20)]
     with Line(Mqtt(port=broker.port), tmp_path) as earlier:
@@ -180,7 +180,7 @@ def test_a_user_that_may_only_write_gets_each_alert_through(broker, publisher, p
 def amqtt_port():
     """A broker that speaks only 3.1.1, and denies the topics of `fan` without a word."""
     port = free_port()
-    rules = {"anonymous": [STATUS, "edge-gslsf/line/check", "edge-gslsf/line/pump/#"]}
+    rules = {"anonymous": [STATUS, "edge-gslsf/line/pump/#"]}
     config = {
         "listeners": {"default": {"type": "tcp", "bind": f"127.0.0.1:{port}"}},
         "plugins": {
@@ -215,7 +215,7 @@ def test_the_default_works_with_amqtt_and_sees_through_its_false_acknowledgement
             wait_until(lambda: running.depth == 1)
         assert ids(subscriber.wait(ALERTS, 3)) == ids(alerts[:1] + alerts[2:])
         subscriber.wait(STATUS, status="offline")
-    assert "MQTT 3.1.1" in probe("line", POINTS, Mqtt(port=amqtt_port))
+    assert "MQTT 3.1.1" in probe("line", ["pump"], Mqtt(port=amqtt_port, protocol="3.1.1"))
 
 
 def test_subscriptions_outlive_the_connection_and_a_failing_handler(broker, tmp_path):
@@ -237,3 +237,26 @@ def test_the_probe_leaves_a_running_daemon_alone(broker, subscriber, publisher):
     probe("line", POINTS, Mqtt(port=broker.port), test_alert=True, daemon_runs=True)
     assert [body["point"] for body in subscriber.wait(ALERTS, 2, test=True)] == list(POINTS)
     assert [body["status"] for body in subscriber.json(STATUS)] == ["online"]
+
+
+@pytest.mark.parametrize("may_read", [True, False])
+def test_the_retained_state_of_a_removed_point_is_taken_down(broker, publisher, monkeypatch, may_read):
+    rights = "readwrite" if may_read else "write"
+    broker.configure(
+        users={"scada": "word", "line": "word"},
+        acl=f"user scada\ntopic readwrite #\nuser line\ntopic {rights} #",
+    )
+    broker.restart()
+    scada = broker.subscribe(login=("scada", "word"))
+    kept = ["edge-gslsf/line/pump/state", "edge-gslsf/other/gone/state"]
+    for topic in (*kept, "edge-gslsf/line/gone/state"):
+        scada.publish(topic, "{}", retain=True)
+    monkeypatch.setenv("WORD", "word")
+    running = publisher(username="line", password_env="WORD")
+    if not may_read:  # then only the daemon's own memory can tell
+        running.remove("gone")
+    wait_until(lambda: len(scada.on("edge-gslsf/line/gone/state")) == 2)
+    late = broker.subscribe(login=("scada", "word"))
+    late.publish("last", "{}")
+    late.wait("last")
+    assert sorted(message.topic for message in late.on("+/+/+/state")) == kept

@@ -34,7 +34,9 @@ class Line(Publisher):
         super().__init__("line", POINTS, settings, self.outbox, problems)
 
     def alert(self, alerts):
-        self.outbox.commit(Update(time=alerts[0].time, point=alerts[0].point, alerts=tuple(alerts)))
+        update = Update(time=alerts[0].time, point=alerts[0].point, alerts=tuple(alerts))
+        self.outbox.commit(update)
+        self.send(update)
 
     def state(self, state):
         self.send(Update(time=state.time, point=state.point, state=state))
@@ -69,7 +71,8 @@ def problem(publisher, *words):
 def quick(monkeypatch):
     """Shorten the waits that only ever end by running out. A test must not need an echo in time."""
     monkeypatch.setattr("edge_gslsf.publish.link.ECHO_SECONDS", 0.2)
-    monkeypatch.setattr("edge_gslsf.publish.output.ECHO_SECONDS", 0.2)
+    monkeypatch.setattr("edge_gslsf.publish.delivery.ECHO_SECONDS", 0.2)
+    monkeypatch.setattr("edge_gslsf.publish.probe.ECHO_SECONDS", 0.2)
     monkeypatch.setattr("edge_gslsf.publish.sparkplug.session.ECHO_SECONDS", 0.2)
 
 

@@ -13,6 +13,8 @@ class _State(Struct):
 
 
 class PrimaryHost:
+    """Threads: it belongs to its link's thread."""
+
     def __init__(self, link: Link, name: str) -> None:
         self.online = False
         self.left = False

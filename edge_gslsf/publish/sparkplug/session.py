@@ -1,8 +1,11 @@
 """The Sparkplug output. The daemon is an edge node, and each point is one of its devices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from edge_gslsf.publish.link import ECHO_SECONDS, BrokerError, Link, Will
+from edge_gslsf.errors import InputError
+from edge_gslsf.publish.failures import BrokerError
+from edge_gslsf.publish.link import ECHO_SECONDS, Link, Will
 from edge_gslsf.publish.output import Node, Output
 from edge_gslsf.publish.sparkplug import payload, tags
 from edge_gslsf.publish.sparkplug.host import PrimaryHost
@@ -17,6 +20,7 @@ class SparkplugOutput(Output):
     name = "Sparkplug"
     alert_qos = 0
     client_id_suffix = "-sparkplug"
+    will_follows_goodbye = True  # the specification asks for it under MQTT 5
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
@@ -28,7 +32,8 @@ class SparkplugOutput(Output):
         self._host: PrimaryHost | None = None
         self._birth_due = True
         self._latest: dict[tuple[str, type], Message] = {}
-        self._stored: set[Message] = set()  # what waited at the last birth, and so is history
+        self._stored: dict[int, Message] = {}  # by identity: what waited at the last birth, and so is history
+        self._born: set[str] = set()
         self._reported: dict[tuple[str | None, str], Tag] = {}
 
     def will(self) -> Will:
@@ -42,7 +47,7 @@ class SparkplugOutput(Output):
         self._birth_due = True
         if self._settings.primary_host:
             host = self._host = PrimaryHost(link, self._settings.primary_host)
-            link.wait(lambda: host.online or self.stopping.is_set(), ECHO_SECONDS)
+            link.wait(lambda: host.online, ECHO_SECONDS)
 
     def attend(self, link: Link) -> bool:
         if self._host:
@@ -53,53 +58,88 @@ class SparkplugOutput(Output):
             self.node.problems.resolve("primary host", "the primary host is online")
         if self._birth_due:
             self._birth_due = False
-            with self.listening_for_echo(link, self._topic("NBIRTH")):
-                self._be_born(link)
+            with self.delivery.listening_for_echo(self._topic("NBIRTH")):
+                for topic, birth in self._births():
+                    link.publish(topic, birth, qos=0)
         return True
 
     def alert_message(self, alert: Alert) -> tuple[str, bytes]:
-        if not (historical := alert in self._stored):
+        if not (historical := id(alert) in self._stored):
             self._latest[alert.point, Alert] = alert
         return self._data(alert, tags.of_point(Alert, alert), historical=historical)
 
     def check_audience(self, link: Link) -> None:
         if self._host and self._host.left:
-            self.part(link)
+            self.say_goodbye(link)
+            link.close(with_will=True)
             raise BrokerError("the primary host went offline")
 
     def send_state(self, link: Link, state: PointState) -> None:
         self._report(link, state)
 
-    def send_metrics(self, link: Link, metrics: Trend) -> None:
-        if metrics in self._stored:
-            link.publish(*self._data(metrics, tags.of_point(Trend, metrics), historical=True), qos=0)
+    def send_trend(self, link: Link, trend: Trend) -> None:
+        if id(trend) in self._stored:
+            message = self._data(trend, tags.of_point(Trend, trend), historical=True)
+            link.publish(*message, qos=0, vital=True)
+            self.check_audience(link)
         else:
-            self._report(link, metrics)
+            self._report(link, trend)
 
     def send_status(self, link: Link, status: Status) -> None:
         if changed := self._changes(None, tags.of_node(status)):
             link.publish(self._topic("NDATA"), payload.encode(changed, seq=self._next_seq()), qos=0)
 
-    def part(self, link: Link) -> None:
-        link.publish(self._topic("NDEATH"), self._death())
-        link.close(with_will=True)
+    def take_down(self, link: Link, point: str) -> None:
+        if point in self._born:
+            link.publish(self._topic("DDEATH", point), payload.encode([], seq=self._next_seq()), qos=0)
+            self._born.discard(point)
 
-    def _be_born(self, link: Link) -> None:
+    def say_goodbye(self, link: Link) -> None:
+        link.publish(self._topic("NDEATH"), self._death())
+
+    def rehearse(self, link: Link, alerts: Sequence[Alert]) -> None:
+        """A short session: the births, one data message for the node and for each point, and the death."""
+        link.subscribe(self._topic("NCMD"), self._hear_command)
+        self.greet(link)
+        if self._host and not self._host.online:
+            raise BrokerError(self._host.absence)
+        publish = partial(self.publish_with_proof, link)
+        try:
+            for topic, birth in self._births():
+                publish(topic, birth)
+            publish(
+                self._topic("NDATA"), payload.encode(tags.of_node(self.node.status()), seq=self._next_seq())
+            )
+            for point in self.node.points:
+                state = payload.encode(self._present(point, PointState), seq=self._next_seq())
+                publish(self._topic("DDATA", point), state)
+            for alert in alerts:
+                publish(*self.alert_message(alert))
+        except InputError:
+            link.drop()  # the will ends the session for the host
+            raise
+        self.say_goodbye(link)
+
+    def _births(self) -> Iterator[tuple[str, bytes]]:
+        """Begin the sequence anew, and declare every tag with its present value."""
         stored: list[Message] = [alert for _, alert in self.node.outbox.waiting(self.name)]
-        stored += self.trends.copy()
-        self._stored = set(stored)
+        stored += self.trends.start_catching_up()
+        self._stored = {id(message): message for message in stored}
+        for point in self.node.points:
+            if (point, PointState) not in self._latest and (state := self.state_of_standing_alarms(point)):
+                self._latest[point, PointState] = state
         for message in (*stored, *self.states.copy().values()):
             self._latest[message.point, type(message)] = message
-        self._seq, self._reported = 0, {}
+        # An alert may wait for a point that has since left the configuration. It is born for that alone.
+        former = {message.point for message in stored} - set(self.node.points)
+        self.removed |= former
+        self._seq, self._reported, self._born = 0, {}, {*self.node.points, *former}
 
         own = [Tag("bdSeq", int, self._bd_seq), Tag(REBIRTH, bool, False), *tags.of_node(self.node.status())]
-        births = {self._topic("NBIRTH"): self._changes(None, own)}
-        # An alert may wait for a point that has since left the configuration.
-        for point in dict.fromkeys([*self.node.points, *(message.point for message in stored)]):
-            present = self._present(point, PointState, Trend, Alert)
-            births[self._topic("DBIRTH", point)] = self._changes(point, present)
-        for topic, declared in births.items():
-            link.publish(topic, payload.encode(declared, seq=self._next_seq()), qos=0)
+        yield self._topic("NBIRTH"), payload.encode(self._changes(None, own), seq=self._next_seq())
+        for point in (*self.node.points, *sorted(former)):
+            declared = self._changes(point, self._present(point, PointState, Trend, Alert))
+            yield self._topic("DBIRTH", point), payload.encode(declared, seq=self._next_seq())
 
     def _changes(self, device: str | None, present: Sequence[Tag]) -> list[Tag]:
         """Report by exception: the tags that differ from what the host was last told."""

@@ -1,9 +1,13 @@
-"""Messages as tags: the field `rms` of `Trend` is the tag `metrics/rms`."""
+"""Messages as tags: the field `rms` of `Trend` is the tag `metrics/rms`.
+
+A field that is no plain value, such as `findings`, is a String that holds its JSON.
+"""
 
 from datetime import datetime
 from functools import cache
+from typing import Any
 
-from msgspec import Struct, inspect
+from msgspec import Struct, inspect, json
 
 from edge_gslsf.publish.sparkplug.payload import Quality, Tag
 from edge_gslsf.state.messages import Alert, PointState, Status, Trend
@@ -13,6 +17,7 @@ Message = Alert | PointState | Trend
 _FOLDERS: dict[type, str] = {Alert: "alert", PointState: "state", Trend: "metrics"}
 _SCALARS: dict[type, type] = {
     inspect.BoolType: bool,
+    inspect.IntType: int,
     inspect.FloatType: float,
     inspect.StrType: str,
     inspect.LiteralType: str,
@@ -31,7 +36,7 @@ def of_point(kind: type[Message], message: Message | None, *, sensor_fault: bool
     else:
         quality = Quality.GOOD
     return [
-        Tag(name, scalar, getattr(message, field, None), quality) for name, field, scalar in _fields(kind)
+        _tag(name, scalar, getattr(message, field, None), quality) for name, field, scalar in _fields(kind)
     ]
 
 
@@ -50,12 +55,27 @@ def of_node(status: Status) -> list[Tag]:
     return [Tag(f"status/{name}", type(value), value, Quality.GOOD) for name, value in values.items()]
 
 
+def _tag(name: str, scalar: type | None, value: Any, quality: Quality) -> Tag:
+    if scalar is None and value is not None:
+        value = json.encode(value).decode()
+    return Tag(name, scalar or str, value, quality)
+
+
+def _scalar_of(described: inspect.Type) -> type | None:
+    if isinstance(described, inspect.Metadata):
+        return _scalar_of(described.type)
+    if isinstance(described, inspect.UnionType):
+        scalars = {_scalar_of(each) for each in described.types if not isinstance(each, inspect.NoneType)}
+        return scalars.pop() if len(scalars) == 1 else None
+    return _SCALARS.get(type(described))
+
+
 @cache
-def _fields(kind: type[Struct]) -> list[tuple[str, str, type]]:
+def _fields(kind: type[Struct]) -> list[tuple[str, str, type | None]]:
     described = inspect.type_info(kind)
     assert isinstance(described, inspect.StructType)
     return [
-        (name, field.name, _SCALARS[type(getattr(field.type, "types", [field.type])[0])])
+        (name, field.name, _scalar_of(field.type))
         for field in described.fields
         if (name := f"{_FOLDERS[kind]}/{field.name}") not in _LEFT_OUT
     ]
