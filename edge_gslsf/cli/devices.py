@@ -1,11 +1,12 @@
 """`edge-gslsf devices`"""
 
 import json
+import sys
 
 from edge_gslsf.cli.options import AsJson
 from edge_gslsf.cli.output import complain, print_table
 
-DRIVERS = "soundcard", "mcc172", "nidaqmx"
+DRIVERS = ("soundcard", "mcc172", "nidaqmx") if sys.platform == "linux" else ("soundcard", "nidaqmx")
 
 
 def devices(as_json: AsJson = False) -> None:
@@ -37,4 +38,9 @@ def devices(as_json: AsJson = False) -> None:
         ]
         print_table(("type", "setting", "channels", "description"), rows)
     else:
-        print("No input was found. Check the cable, and that this user is in the group 'audio'.")
+        permission = (
+            "this user is in the group 'audio'"
+            if sys.platform == "linux"
+            else "programs may use the microphone"
+        )
+        print(f"No input was found. Check the cable, and that {permission}.")

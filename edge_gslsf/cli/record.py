@@ -1,22 +1,25 @@
 """`edge-gslsf record`"""
 
 import math
+import re
+import signal
 import sys
+import threading
 import warnings
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_gslsf.cli.options import Channel
 from edge_gslsf.cli.output import console
 from edge_gslsf.errors import InputError
 
 if TYPE_CHECKING:
-    from edge_gslsf.monitor.frame import Frame
-    from edge_gslsf.signal.format import SignalFormat
-    from edge_gslsf.sources import settings
+    from edge_gslsf.sources.session import Choice, RecordingSession
+    from edge_gslsf.sources.settings import SourceSettings
+    from edge_gslsf.sources.writer import RecordingWriter
 
 MAX_SECONDS = 86_400
 METER_WIDTH, METER_RANGE = 20, 60  # characters, and the decibels below full scale that they span
@@ -36,26 +39,32 @@ def record(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A configuration, for any other source.")
     ] = None,
-    point: Annotated[str | None, typer.Option(metavar="NAME", help="The configuration's point.")] = None,
-    source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The configuration's source, with --channel.")
+    point: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only this point of the configuration; repeatable."),
     ] = None,
-    channel: Channel = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this source of the configuration.")
+    ] = None,
+    channel: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|N", help="Only this channel, counted from 1; repeatable."),
+    ] = None,
 ) -> None:
-    """Record a sensor into DATA/LABEL, with its calibration. Nothing is ever overwritten."""
+    """Record sensors, with their calibration. Nothing is ever overwritten.
+
+    One sensor goes to DATA/LABEL. Several are recorded at once, each to DATA/NAME/LABEL.
+    """
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"--seconds is {seconds:g}; give a duration above 0, up to {MAX_SECONDS}")
     if not label.strip() or label[0] in ".~" or not label.isprintable() or set(label) & set("/\\"):
         raise InputError(f"the label {label!r} cannot name a folder; use letters, digits, - and _")
     if device is not None and not (config or point or source):
-        name, chosen = device, _sound_card(device=device, rate=rate, full_scale_g=full_scale_g)
-        if channel is None:
-            raise InputError(
-                "say which input has the sensor: --channel 1 is the left or only one, 2 the right"
-            )
-        wanted: settings.ChannelKey = channel
+        choice = _channels_of(
+            device, _sound_card(device=device, rate=rate, full_scale_g=full_scale_g), channel
+        )
     elif config and device is None and rate is None and full_scale_g is None:
-        name, chosen, wanted = _configured(config, point, source, channel)
+        choice = _configured(config, point, source, channel)
     else:
         raise InputError(
             "give either --device NAME, with any --rate and --full-scale-g, "
@@ -65,10 +74,15 @@ def record(
         warnings.warn(
             f"`train` reads only what {folder / 'manifest.csv'} lists; add the new file", stacklevel=1
         )
-    _record(folder / label.strip(), name, chosen, wanted, seconds)
+
+    from edge_gslsf.sources.session import RecordingSession
+
+    session = RecordingSession(choice, folder, label.strip(), seconds)
+    _record(session, seconds)
+    _report(session)
 
 
-def _sound_card(**table: object) -> "settings.SourceSettings":
+def _sound_card(**table: object) -> "SourceSettings":
     import msgspec
 
     from edge_gslsf.sources.settings import SoundCard
@@ -80,66 +94,96 @@ def _sound_card(**table: object) -> "settings.SourceSettings":
         raise InputError(f"--{key.replace('_', '-')}: {problem.lower()}") from None
 
 
+def _channels_of(name: str, source: "SourceSettings", channels: list[str] | None) -> "Choice":
+    from edge_gslsf.sources.session import every_channel
+
+    chosen = channels or every_channel(source)
+    if len(chosen) == 1:
+        return {name: (source, {name: chosen[0]})}
+    return {name: (source, {re.sub(r"[^\w-]+", "-", f"channel-{each}"): each for each in chosen})}
+
+
 def _configured(
-    path: Path, point: str | None, source: str | None, channel: str | None
-) -> "tuple[str, settings.SourceSettings, settings.ChannelKey]":
+    path: Path, points: list[str] | None, source: str | None, channels: list[str] | None
+) -> "Choice":
+    """The points that are named; or else all points, of one source if it is named; or else its channels."""
     from edge_gslsf.daemon.config import load_config
 
     config = load_config(path, needs_points=False)
-    if point is None and source is None:
-        if len(config.points) == 1 and channel is None:
-            (point,) = config.points
-        elif len(config.sources) == 1 and (channel or not config.points):
-            (source,) = config.sources
-    if point in config.points and source is None and channel is None:
-        return point, config.sources[config.points[point].source], config.points[point].channel
-    if source in config.sources and point is None:
-        return source, config.sources[source], channel
-    raise InputError(
+    unclear = InputError(
         f"say what to record from {path}: either --point ({', '.join(config.points) or 'it has none'}), "
-        f"or --source ({', '.join(config.sources) or 'it has none'}) with --channel"
+        f"or --source ({', '.join(config.sources) or 'it has none'}) with any --channel"
     )
+    if points and (source or channels or not set(points) <= set(config.points)):
+        raise unclear
+    if not points and not channels:
+        points = config.points_of(source) if source else list(config.points)
+    if points:
+        return {
+            name: (settings, named)
+            for name, settings in config.sources.items()
+            if (
+                named := {
+                    each: config.points[each].channel for each in config.points_of(name) if each in points
+                }
+            )
+        }
+    if source is None and len(config.sources) == 1:
+        (source,) = config.sources
+    if source is None or source not in config.sources:
+        raise unclear
+    return _channels_of(source, config.sources[source], channels)
 
 
-def _record(
-    folder: Path, name: str, source: "settings.SourceSettings", channel: "settings.ChannelKey", seconds: float
-) -> None:
+@contextmanager
+def _interruption() -> Iterator[threading.Event]:
+    """An event that Ctrl-C sets, as does the end of the terminal or the system."""
+    interrupted = threading.Event()
+    with ExitStack() as handlers:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):  # each system has three of these
+            if number := getattr(signal, name, None):
+                handlers.callback(signal.signal, number, signal.signal(number, lambda *_: interrupted.set()))
+        yield interrupted
+
+
+def _record(session: "RecordingSession", seconds: float) -> None:
     from rich.live import Live
 
-    from edge_gslsf.daemon.signals import signalled
-    from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Outage
-    from edge_gslsf.sources.feeds import Feeds
-    from edge_gslsf.sources.writer import RecordingWriter
-
-    feeds, writer = Feeds({name: (source, [channel])}), RecordingWriter(folder, name, seconds)
-    failure = None
     meter = Live(console=console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
-    with signalled() as requests, feeds, writer, meter if sys.stderr.isatty() else nullcontext():
-        # SIGHUP, here, means that the terminal has gone.
-        while not (writer.done or requests.stop or requests.reload):
-            match feeds.get(TICK):
-                case _, Block() as block:
-                    level = _level(writer.add(block), block.formats[0])
-                    meter.update(f"{writer.seconds:5.1f} of {seconds:g} s  {level}", refresh=meter.is_started)
-                case _, Outage(reason) if reason == STALLED:
-                    warnings.warn(f"{reason}; waiting (Ctrl-C ends)", stacklevel=1)
-                case _, (Outage() | Ended()) as event:
-                    failure = event.reason if isinstance(event, Outage) else event.error
-                    break
-    for path, length in writer.files.items():
+    width = max(len(writer.name) for writer in session.writers)
+
+    def show_levels_and_go_on() -> bool:
+        if meter.is_started:
+            lines = (
+                f"{writer.name:{width}} {writer.seconds:5.1f} of {seconds:g} s  {_level(writer)}"
+                for writer in session.writers
+            )
+            meter.update("\n".join(lines), refresh=True)
+        return not interrupted.is_set()
+
+    with _interruption() as interrupted, meter if sys.stderr.isatty() else nullcontext():
+        session.run(show_levels_and_go_on)
+
+
+def _report(session: "RecordingSession") -> None:
+    saved = {path: length for writer in session.writers for path, length in writer.files.items()}
+    for path, length in saved.items():
         print(f"{path}  {length:.1f} s")
-    if failure and writer.files:
-        raise InputError(f"the recording ended early, and what came before is saved: {failure}")
-    if not writer.files:
-        raise InputError(f"nothing was recorded: {failure or 'no sample had arrived; check the source'}")
+    failures = "; ".join(f"{source}: {reason}" for source, reason in session.failures.items())
+    if not saved:
+        raise InputError(f"nothing was recorded: {failures or 'no sample had arrived; check the source'}")
+    if failures:
+        raise InputError(f"a source failed, and all else is saved: {failures}")
 
 
-def _level(frame: "Frame", signal_format: "SignalFormat") -> str:
+def _level(writer: "RecordingWriter") -> str:
+    if (frame := writer.latest) is None:
+        return "waiting"
     if not frame.is_finite:
         return "not a number"
-    unit = f" {signal_format.unit}" if signal_format.unit else ""
+    unit = f" {writer.format.unit}" if writer.format.unit else ""
     numbers = f"RMS {frame.rms:.3g}{unit}  peak {frame.peak:.3g}{unit}"
-    if not (full_scale := signal_format.full_scale):
+    if not (full_scale := writer.format.full_scale):
         return numbers
     decibels = 20 * math.log10(max(frame.highest, -frame.lowest, 1e-7 * full_scale) / full_scale)
     bar = "█" * min(round(METER_WIDTH * (1 + decibels / METER_RANGE)), METER_WIDTH)

@@ -38,7 +38,6 @@ class Feeds:
     """
 
     def __init__(self, sources: Mapping[str, tuple[SourceSettings, Sequence[Wanted]]]) -> None:
-        check_together(sources)
         self._events: queue.SimpleQueue[tuple[str, Event]] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._feeds = {}
@@ -48,6 +47,7 @@ class Feeds:
             except InputError as error:
                 raise InputError(f"source '{name}': {error}") from error
             self._feeds[name] = _Feed(name, settings, opener, self._events, self._stopping)
+        check_together(sources)
 
     def __enter__(self) -> Self:
         for feed in self._feeds.values():

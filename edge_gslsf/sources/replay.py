@@ -1,9 +1,10 @@
 """Recordings and the simulator, played at a chosen speed."""
 
 import itertools
+import sys
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -99,18 +100,27 @@ def _replay_snapshots(
 
 
 def simulated(settings: Simulated, channels: Sequence[Wanted]) -> Iterator[Block]:
-    """Each channel is another machine of the same kind."""
-    machine = {key: getattr(settings, key) for key in ("severity", "onset", "growth", "rpm", "bearing")}
+    """Each channel is another machine of the same kind, and all turn at one speed."""
+    keys = "severity", "onset", "growth", "rpm", "speeds", "bearing", "gear_teeth", "vanes"
+    machine = {key: getattr(settings, key) for key in keys}
     simulators = [
         Simulator(settings.rate, settings.fault, seed=settings.seed + number - 1, **machine)
         for number in (channel_number(1 if channel is None else channel, None) for channel in channels)
     ]
-    sizes: Iterable[int] = itertools.repeat(BLOCK)
-    if settings.duration is not None:
-        total = round(settings.duration * settings.rate)
-        sizes = (min(BLOCK, total - start) for start in range(0, total, BLOCK))
-    formats = (SignalFormat(settings.rate, "g"),) * len(channels)
-    return (Block(np.stack([simulator.read(size) for simulator in simulators]).T, formats) for size in sizes)
+    formats = tuple(SignalFormat(settings.rate, "V" if isinstance(each, Tacho) else "g") for each in channels)
+    total = sys.maxsize if settings.duration is None else round(settings.duration * settings.rate)
+
+    def block(start: int) -> Block:
+        size = min(BLOCK, total - start)
+        columns = [
+            simulator.tachometer(start, size, settings.tacho_pulses)
+            if isinstance(channel, Tacho)
+            else simulator.read(size)
+            for channel, simulator in zip(channels, simulators, strict=True)
+        ]
+        return Block(np.stack(columns).T, formats)
+
+    return map(block, range(0, total, BLOCK))
 
 
 def paced(events: Iterator[Block | Paused], speed: float) -> Stream:

@@ -87,6 +87,10 @@ class Simulated(_Table, tag="simulator", frozen=True):
     duration: Seconds | None = None
     speed: Speed = 1.0
     seed: Annotated[int, Meta(ge=0)] = 0
+    speeds: tuple[tuple[Seconds, Annotated[float, Meta(ge=0, le=30_000)]], ...] = ()  # (seconds, rpm)
+    gear_teeth: Annotated[int, Meta(ge=0, le=1000)] = 0
+    vanes: Annotated[int, Meta(ge=0, le=100)] = 0
+    tacho_pulses: Annotated[int, Meta(ge=1, le=1000)] = 1
 
 
 Hardware = SoundCard | Mcc172 | NiDaq

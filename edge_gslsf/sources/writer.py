@@ -1,11 +1,11 @@
-"""Saving one channel of a source as WAV files, none of which spans a gap."""
+"""Saving the channels of sources as WAV files, none of which spans a gap."""
 
 import itertools
 import re
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,52 +19,62 @@ FEWEST_TO_JUDGE = 64  # samples
 
 
 class RecordingWriter(ExitStack):
-    """Writes `seconds` of signal to `folder`. The files are valid however the `with` block ends.
+    """Writes `seconds` of one column to `folder`. The files are valid however the `with` block ends.
 
-    Use it from one thread.
+    Threads: use it from one thread.
     """
 
-    def __init__(self, folder: Path, name: str, seconds: float) -> None:
+    def __init__(self, folder: Path, name: str, column: int, seconds: float) -> None:
         super().__init__()
-        self._folder, self._name, self._wanted = folder, name, seconds
-        self._warned: set[str] = set()
+        self.name = name
         self.files: dict[Path, float] = {}  # with the seconds in each
         self.done = False
+        self.latest: Frame | None = None  # for a level meter
+        self._folder, self._column, self._wanted = folder, column, seconds
+        self._path: Path | None = None
+        self._warned: set[str] = set()
 
     @property
     def seconds(self) -> float:
         return sum(self.files.values())
 
-    def add(self, block: Block) -> Frame:
-        """Write what is still wanted of a block, and return that for a level meter."""
-        (signal_format,) = block.formats
+    def add(self, block: Block) -> None:
+        """Write what is still wanted of a block."""
+        if self.done:
+            return
+        self.format = block.formats[self._column]
         wanted = max(1, round((self._wanted - self.seconds) * block.sample_rate))
-        frame = Frame(block.samples[:wanted, 0], block.sample_rate)
-        if self.files and block.lost:
-            warnings.warn(f"samples were lost after {self.seconds:.1f} s; a new file begins", stacklevel=1)
-        if not self.files or block.lost:
-            self.close()
-            file = self.enter_context(self._create())
-            self._append = self.enter_context(wav_writer(file, {self._name: signal_format}))
+        self.latest = frame = Frame(block.samples[:wanted, self._column], block.sample_rate)
+        if self._path and block.lost:
+            self._warn(f"samples were lost after {self.seconds:.1f} s; a new file begins")
+            self.end_file()
+        if self._path is None:
+            file = self.enter_context(self._create(block.time or datetime.now(UTC)))
+            self._append = self.enter_context(wav_writer(file, {self.name: self.format}))
             self._path = Path(file.name)
         self._append(frame.samples)
         self.files[self._path] = self.files.get(self._path, 0.0) + frame.seconds
         self.done = len(frame.samples) == wanted
-        for problem in _problems(frame, signal_format.full_scale):
+        for problem in _problems(frame, self.format.full_scale):
             if (kind := re.sub(r"[-+.\de]", "", problem)) not in self._warned:
                 self._warned.add(kind)
-                warnings.warn(problem, stacklevel=1)
-        return frame
+                self._warn(problem)
 
-    def _create(self) -> BinaryIO:
+    def end_file(self) -> None:
+        self.close()
+        self._path = None
+
+    def _warn(self, problem: str) -> None:
+        warnings.warn(f"{self.name}: {problem}", stacklevel=1)
+
+    def _create(self, began: datetime) -> BinaryIO:
         self._folder.mkdir(parents=True, exist_ok=True)
         # The time comes first, because `train` takes the order of names for the order in time.
-        moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        name = re.sub(r"[^\w-]+", "-", self._name)[:60]
+        stem = f"{began.astimezone(UTC):%Y%m%dT%H%M%SZ}-" + re.sub(r"[^\w-]+", "-", self.name)[:60]
         numbers = itertools.count(1)
         while True:
             try:
-                return (self._folder / f"{moment}-{name}-{next(numbers)}.wav").open("xb")
+                return (self._folder / f"{stem}-{next(numbers)}.wav").open("xb")
             except FileExistsError:
                 continue
 

@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from nidaqmx.constants import Coupling
+from nidaqmx.constants import Coupling, ExcitationSource
 
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources import capture
 from edge_gslsf.sources.events import Block
-from edge_gslsf.sources.settings import Mcc172, NiDaq
+from edge_gslsf.sources.settings import Mcc172, NiDaq, Tacho
 from tests.support.broker import wait_until
 
 MCC, NI = Mcc172(3), NiDaq("Mod1")
@@ -21,9 +21,9 @@ def test_the_mcc172_powers_only_the_sensors_in_use_and_rests_afterwards(daq, wat
     block = source.until(Block)
     assert block.formats == (SignalFormat(12_800, "g", 50, gain=10),)
     np.testing.assert_allclose(block.samples[:1000, 0], 10 * (1 + np.arange(1000) / 1e6), rtol=2e-7)
-    assert daq.state == {"scanning": True, "iepe0": 0, "iepe1": 1}
+    assert daq.state == {"scanning": True, "allocated": True, "iepe0": 0, "iepe1": 1}
     source.feeds.stop()
-    assert daq.state == {"scanning": False, "iepe0": 0, "iepe1": 0}
+    assert daq.state == {"scanning": False, "allocated": False, "iepe0": 0, "iepe1": 0}
 
 
 def test_an_ni_module_is_read_at_its_own_rate_and_current_once_the_sensors_have_settled(daq, watch):
@@ -33,6 +33,7 @@ def test_an_ni_module_is_read_at_its_own_rate_and_current_once_the_sensors_have_
     np.testing.assert_allclose(block.samples[0], [30.256, 10.256], rtol=1e-6)
     powered = {"ai1 current": 0.002, "ai3 current": 0.002}
     powered |= {"ai1 coupling": Coupling.AC.value, "ai3 coupling": Coupling.AC.value}
+    powered |= dict.fromkeys(["ai1 excitation", "ai3 excitation"], ExcitationSource.INTERNAL.value)
     source.feeds.stop()
     assert daq.state == {"scanning": False} | powered
 
@@ -69,6 +70,12 @@ def test_a_hung_driver_is_killed_and_begun_anew(daq, watch, monkeypatch, capture
     source.outage("does not answer")
     assert source.until(Block).lost
     assert len(capture_processes()) == 1
+
+
+def test_a_tachometer_is_neither_powered_nor_calibrated(daq, watch, monkeypatch):
+    block = watch(Mcc172(3, iepe=True, sensitivity=(100,)), 1, Tacho(2)).until(Block)
+    assert [format.unit for format in block.formats] == ["g", "V"]
+    assert (block.samples[0, 1], daq.state["iepe0"], daq.state["iepe1"]) == (1, 1, 0)
 
 
 def test_a_board_in_use_is_left_alone(daq, watch):

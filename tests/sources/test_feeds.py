@@ -1,4 +1,5 @@
 import time
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -9,9 +10,9 @@ from edge_gslsf.recordings.audio import wav_writer
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.simulator import simulate
 from edge_gslsf.sources import feeds
-from edge_gslsf.sources.events import Block, Ended, Outage
+from edge_gslsf.sources.events import Block, Ended, Outage, Paused
 from edge_gslsf.sources.feeds import Feeds
-from edge_gslsf.sources.settings import File, Mcc172, Pipe, Simulated, SoundCard
+from edge_gslsf.sources.settings import File, Mcc172, Pipe, Simulated, SoundCard, Tacho
 from tests.support.broker import wait_until
 
 
@@ -59,6 +60,55 @@ def test_a_file_that_breaks_midway_ends_with_the_cause(watch, recording):
     assert "x.wav" in source.until(Ended).error
 
 
+@pytest.mark.parametrize("speed", [0, 3, 40])
+def test_snapshots_are_replayed_in_the_order_of_their_times_with_pauses_that_are_no_loss(
+    watch, tmp_path, speed
+):
+    for name, level, size in (
+        ("b_20270102T001000Z", 0.5, 800),
+        ("c_20270102T000000Z", 0.25, 16_000),
+        ("a_20270109T000000Z", 0.75, 80),
+    ):
+        soundfile.write(tmp_path / f"{name}.wav", np.full(size, level), 8000)
+    source = watch(File(str(tmp_path), speed=speed), None)
+    assert source.to_the_end()[:, 0].tolist() == [0.25] * 16_000 + [0.5] * 800 + [0.75] * 80
+    moment = datetime(2027, 1, 2, tzinfo=UTC)
+    for event in source.events[:-1]:
+        if isinstance(event, Block):
+            assert (event.time, event.lost) == (moment, 0)
+        moment += timedelta(seconds=event.seconds)
+    pauses = [event.seconds for event in source.events if isinstance(event, Paused)]
+    assert pauses == pytest.approx([598, 7 * 86_400 - 600.1, 0])
+    assert source.feeds.dropped == {"it": 0}
+
+
+def test_a_folder_says_what_it_leaves_out(watch, tmp_path):
+    soundfile.write(tmp_path / "spare.wav", np.zeros(80), 8000)
+    with pytest.raises(InputError, match=r"no recording .* has a time in its name"):
+        watch(File(str(tmp_path)), 1)
+    (tmp_path / "2027-01-01T00-00-00.wav").touch()
+    with pytest.warns(match="left out 1 with no time"), pytest.raises(InputError, match="empty"):
+        watch(File(str(tmp_path)), 1)
+    (tmp_path / "spare.wav").rename(tmp_path / "2027-01-02T00-00-00.wav")
+    with pytest.warns(match="left out 1 of 2 snapshots, such as .*2027-01-01"):
+        assert len(watch(File(str(tmp_path), speed=0), 1).to_the_end()) == 80
+
+
+def test_a_week_of_real_snapshots_keeps_its_times(watch, data):
+    source = watch(File(str(data / "ims"), speed=0, full_scale_g=32.768), 1, 2)
+    source.until(Ended)
+    times = [event.time for event in source.events if isinstance(event, Block)]
+    assert (len(times), times[-1] - times[0]) == (984, timedelta(minutes=9830))
+    assert {type(event) for event in source.events} == {Block, Paused, Ended}
+
+
+def test_the_simulators_tachometer_follows_its_changing_speed(watch):
+    settings = Simulated(8000, speeds=((0, 600), (20, 1800)), tacho_pulses=2, duration=20, speed=0, vanes=5)
+    vibration, volts = watch(settings, 1, Tacho(2)).to_the_end().T
+    assert np.count_nonzero(np.diff(volts) > 0) == 2 * 400
+    assert vibration[-8000:].std() > 2 * vibration[:8000].std()
+
+
 def test_the_simulator_runs_no_faster_than_its_speed(watch):
     began = time.monotonic()
     samples = watch(Simulated(8000, fault="cage", duration=3, speed=10, seed=4), None, 3).to_the_end()
@@ -102,12 +152,25 @@ def test_a_dead_source_is_retried_ever_more_slowly_while_another_goes_on(monkeyp
         (Mcc172(), 3, "from 1 to 2"),
         (Pipe(8000, "s16le", 2), 0, "no channel 0"),
         (File("absent.wav"), 1, "no such file"),
-        (Simulated(bearing="x"), 1, "unknown bearing"),
+        (Simulated(bearing="x"), 1, "'x'"),
     ],
 )
 def test_what_can_never_work_is_refused_at_once(settings, channel, words):
     with pytest.raises(InputError, match=f"source 'it': .*{words}"):
         Feeds({"it": (settings, [channel])})
+
+
+def test_mcc172s_may_not_exceed_what_one_pi_carries():
+    def boards(count, rate):
+        return {f"hat{address}": (Mcc172(address, rate=rate), [1, 2, 2]) for address in range(count)}
+
+    Feeds(boards(3, 51_200))
+    Feeds(boards(6, 25_600))
+    for count, rate, total in (7, 51_200, 716.8), (7, 25_600, 358.4), (4, 35_000, 409.6):
+        with pytest.raises(InputError, match=f"{total} kS/s together"):
+            Feeds(boards(count, rate))
+    with pytest.raises(InputError, match="the same MCC 172"):
+        Feeds({"a": (Mcc172(), [1]), "b": (Mcc172(), [2])})
 
 
 def test_two_sources_cannot_share_standard_input():

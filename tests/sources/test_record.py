@@ -3,7 +3,6 @@ import pty
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -35,17 +34,39 @@ def recorded(tmp_path):
     return [entry.open() for entry in labelled_entries(tmp_path / "data") if entry.label == "normal"]
 
 
-def test_a_point_is_saved_as_train_reads_it_and_never_overwritten(cli, arguments, tmp_path, monkeypatch):
-    monkeypatch.setattr(time, "gmtime", lambda: time.struct_time((2030, 1, 2, 3, 4, 5, 0, 1, 0)))
+def test_a_point_is_saved_as_train_reads_it_and_never_overwritten(cli, arguments, tmp_path):
     points = "[points.a]", 'source = "bench"', "[points.b]", 'source = "bench"', "channel = 2"
     command = arguments('type = "simulator"', "rate = 12000", "speed = 0", *points)
-    assert "--point (a, b)" in cli(*command).err
+    assert "--point (a, b)" in cli(*command, "--point", "c").err
     for seconds in 1.5, 7:
         status, out, errors = cli(*command, "--point", "b", "--seconds", seconds)
         assert (status, errors) == (0, "") and out.endswith(f".wav  {seconds:.1f} s\n")
     for saved, seconds in zip(recorded(tmp_path), (1.5, 7), strict=True):
         assert (saved.name, saved.unit, saved.sample_rate) == ("b", "g", 12_000)
         np.testing.assert_array_equal(saved.read(), simulate(seconds, 12_000, seed=1))
+
+
+def test_every_point_of_every_source_is_recorded_at_once_and_outlives_a_failing_source(
+    cli, arguments, tmp_path
+):
+    tables = [f'[points.{name}]\nsource = "bench"\nchannel = {n}' for n, name in enumerate("ab", 1)]
+    tables += [
+        '[sources.dead]\ntype = "soundcard"\ndevice = "none such"\n[points.c]\nsource = "dead"\nchannel = 1'
+    ]
+    command = arguments('type = "simulator"', "rate = 12000", "speed = 0", *tables)
+    assert cli(*command, "--source", "bench", "--seconds", 2).status == 0
+    status, out, errors = cli(*command, "--seconds", 2)
+    assert (status, out.count("\n")) == (2, 2) and "all else is saved: dead: no input" in errors
+    for seed, name in enumerate("ab"):
+        for entry in (entries := labelled_entries(tmp_path / "data" / name)):
+            np.testing.assert_array_equal(entry.open().read(), simulate(2, 12_000, seed=seed))
+        assert [entry.label for entry in entries] == ["normal"] * 2
+
+
+def test_without_a_channel_every_input_of_the_device_is_recorded(cli, daq, arguments, tmp_path):
+    assert cli(*arguments('type = "nidaqmx"', 'device = "Mod1"'), "--seconds", 0.1).status == 0
+    starts = {path.parts[-3]: read(path).read()[0] for path in tmp_path.glob("data/*/normal/*.wav")}
+    assert starts == {"channel-1": 0, "channel-2": 1, "channel-3": 2, "channel-4": 3}
 
 
 def test_a_sound_card_keeps_its_calibration(cli, pulse, tmp_path):
@@ -72,7 +93,7 @@ def test_a_bad_signal_gets_one_warning(cli, arguments, tmp_path, samples, words)
 
 def test_no_file_spans_a_gap(tmp_path):
     blocks = [Block(NOISE[:8000, None], (SignalFormat(8000, None, 1),), lost) for lost in (3, 0, 5)]
-    with pytest.warns(match="lost after 2.0 s"), RecordingWriter(tmp_path, "a/b", 10) as writer:
+    with pytest.warns(match="lost after 2.0 s"), RecordingWriter(tmp_path, "a/b", 0, 10) as writer:
         for block in blocks:
             writer.add(block)
     assert [read(path).n_samples for path in writer.files] == [16_000, 8000]
@@ -107,12 +128,12 @@ def test_a_terminal_shows_the_level_and_an_interrupt_leaves_a_valid_file(argumen
     ("options", "words"),
     [
         ((), "either --device"),
-        (("--device", "x"), "--channel 1 is the left"),
+        (("--device", "no such card"), "nothing was recorded: no input is called"),
         (("--device", "x", "--rate", 1), "--rate: expected"),
         (("--device", "x", "--seconds", "nan"), "--seconds"),
         (("--device", "x", "--seconds", 1e308), "--seconds"),
         (("--device", "x", "--label", "../up"), "cannot name a folder"),
-        (("--device", "no such card", "--channel", 1), "nothing was recorded: No input device"),
+        (("--device", "no such card", "--channel", 1), "no such card: no input is called"),
     ],
 )
 def test_bad_usage_gets_one_line_and_leaves_nothing(cli, tmp_path, options, words):

@@ -24,7 +24,7 @@ def test_each_channel_arrives_bit_exact_and_calibrated(pulse, watch, capture_pro
 def test_a_server_that_is_absent_at_boot_or_killed_is_found_again(pulse, watch):
     pulse.kill()
     source = watch(SoundCard(pulse.device), 1)
-    source.outage("No input device matching 'rig'")
+    source.outage("no input is called 'rig'")
     pulse.start()
     assert not source.until(Block).lost
     pulse.kill()

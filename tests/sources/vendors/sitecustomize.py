@@ -67,7 +67,7 @@ class Mcc172Library:
         assert options == 0x10, "not a continuous scan"
         self.channels = [channel for channel in (0, 1) if mask >> channel & 1]
         self.started, self.taken = time.monotonic(), 0
-        state(scanning=True)
+        state(scanning=True, allocated=True)
         return 0
 
     def a_in_scan_channel_count(self, _):
@@ -86,6 +86,13 @@ class Mcc172Library:
 
     def a_in_scan_stop(self, _):
         state(scanning=False)
+        return 0
+
+    def a_in_scan_cleanup(self, _):
+        state(allocated=False)
+        return 0
+
+    def close(self, _):
         return 0
 
 
@@ -146,7 +153,7 @@ class Daqmx:
         return f"ai{self.channels[-1]}"
 
     def set_chan_attribute_double(self, _, channel, attribute, value):
-        name = {0x17F5: "current", 0x64: "coupling"}[attribute]
+        name = {0x17F4: "excitation", 0x17F5: "current", 0x64: "coupling"}[attribute]
         state(**{f"{channel} {name}": value})
 
     set_chan_attribute_int32 = set_chan_attribute_double
