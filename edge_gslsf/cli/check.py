@@ -1,5 +1,6 @@
 """`edge-gslsf check`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from edge_gslsf.cli.output import console
 from edge_gslsf.cli.run import ConfigPath
 from edge_gslsf.errors import InputError
 
-_MARKS = {True: ("ok", "green"), False: ("FAILED", "bold red"), None: ("skipped", "yellow")}
+_STYLES = {"ok": "green", "warning": "yellow", "skipped": "yellow", "FAILED": "bold red"}
 
 
 def check(
@@ -17,10 +18,12 @@ def check(
         bool, typer.Option("--test-alert", help="Send each point's subscribers an alert marked as a test.")
     ] = False,
 ) -> None:
-    """Test a configuration, its models, sources and broker."""
+    """Try a configuration's state folder, models, sources and broker as `run` would use them."""
     from edge_gslsf.daemon.config import load_config
 
     config = load_config(path)
+    if sys.platform == "win32":
+        raise InputError(f"{path} is valid, but `check` needs Linux, as `run` does; run it on the gateway")
 
     from rich.text import Text
 
@@ -28,10 +31,10 @@ def check(
 
     screen, failed = console(), []
     for result in check_up(config, test_alert):
-        mark, style = _MARKS[result.ok]
+        mark, style = result.outcome, _STYLES[result.outcome]
         line = Text.assemble((f"{mark:8}", style), (result.subject, "bold"), f": {result.text}")
         screen.print(line, soft_wrap=True)
-        if result.ok is False:
+        if result.outcome == "FAILED":
             failed.append(result)
     if failed:
         more = f" (and {len(failed) - 1} more above)" if failed[1:] else ""

@@ -1,113 +1,202 @@
-"""Trying each part of a configuration, without disturbing a daemon that runs on it."""
+"""Trying each part of a configuration as `run` would use it, without disturbing a daemon that runs on it."""
 
 import math
 import os
+import shutil
+import stat
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config
-from edge_gslsf.daemon.models import load_models
+from edge_gslsf.daemon.models import Candidate, load_models
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
+from edge_gslsf.monitor.alarms import AlarmState
 from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.publish.probe import probe
-from edge_gslsf.signal.format import SignalFormat
-from edge_gslsf.sources.events import Block, Ended, Outage
-from edge_gslsf.sources.feeds import Feeds
-from edge_gslsf.sources.settings import ChannelKey, File, Simulated, SourceSettings
+from edge_gslsf.sources.events import Block, Ended, Outage, Paused
+from edge_gslsf.sources.feeds import Feeds, check_together
+from edge_gslsf.sources.settings import File, Simulated
 from edge_gslsf.state.lock import is_owned
+from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.problems import Problems
 
 LISTEN_SECONDS = 3.0
 PATIENCE = 30.0
 
 
-@dataclass(frozen=True)
-class CheckResult:
+class CheckResult(NamedTuple):
+    outcome: Literal["ok", "warning", "skipped", "FAILED"]
     subject: str
     text: str
-    ok: bool | None = True  # None for a part that was not tried
 
 
 def check_up(config: Config, test_alert: bool) -> Iterator[CheckResult]:
-    daemon_runs = is_owned(config.state_dir)
-    nearest = next(folder for folder in (config.state_dir, *config.state_dir.parents) if folder.exists())
-    if nearest.is_dir() and os.access(nearest, os.W_OK):
-        yield CheckResult(
-            "state folder", f"{config.state_dir}{', in use by a daemon' if daemon_runs else ''}"
-        )
-    else:
-        yield CheckResult("state folder", f"cannot write in {nearest}; check as the daemon's user", ok=False)
-
-    models = {}
-    for name, model in load_models(config).items():
-        if isinstance(model, InputError):
-            yield CheckResult(f"model of {name}", str(model), ok=False)
-        elif model:
-            models[name] = model
-            classes = ", ".join(map(str, model.classes))
-            yield CheckResult(f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}")
-
-    for name, (source, channels) in config.wanted().items():
-        if isinstance(source, File | Simulated):
-            source = replace(source, speed=0)
-        elif daemon_runs:
-            yield CheckResult(f"source {name}", "the daemon is reading it; see the metrics topics", ok=None)
-            continue
-        try:
-            blocks = _listen(name, source, channels)
-        except InputError as error:
-            yield CheckResult(f"source {name}", str(error), ok=False)
-            continue
-        yield CheckResult(f"source {name}", f"{blocks[0].sample_rate:g} Hz")
-        for column, point in enumerate(config.points_of(name)):
-            yield _assess(config, point, models.get(point), blocks, column)
-
+    daemon_runs, alarms = False, {}
     try:
-        points = list(config.points)
-        text = probe(config.node, points, config.mqtt, test_alert=test_alert, daemon_runs=daemon_runs)
+        _check_permissions(config.state_dir)
+        daemon_runs, alarms = is_owned(config.state_dir), _standing_alarms(config.state_dir)
     except InputError as error:
-        yield CheckResult("broker", str(error), ok=False)
+        yield CheckResult("FAILED", "state folder", str(error))
     else:
-        yield CheckResult("broker", text)
+        yield CheckResult("ok", "state folder", f"{config.state_dir}{', in use by a daemon' * daemon_runs}")
+
+    models = load_models(config)
+    for name, model in models.items():
+        if isinstance(model, InputError):
+            yield CheckResult("FAILED", f"model of {name}", str(model))
+        elif model:
+            classes = ", ".join(map(str, model.classes))
+            yield CheckResult(
+                "ok", f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}"
+            )
+
+    yield from _check_sources(config, models, daemon_runs)
+    yield from _check_broker(config, alarms, test_alert, daemon_runs)
 
 
-def _listen(name: str, source: SourceSettings, channels: list[ChannelKey]) -> list[Block]:
-    """A few seconds without a gap."""
+def _check_permissions(state_dir: Path) -> None:
+    try:
+        nearest = next(folder for folder in (state_dir, *state_dir.parents) if folder.exists())
+    except PermissionError:
+        raise InputError(f"cannot reach {state_dir}; check as the daemon's user") from None
+    if not nearest.is_dir() or not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"cannot write in {nearest}; check as the daemon's user")
+    if nearest != state_dir:
+        return
+    # Root can write anything, so root's check is made for the folder's owner.
+    user = os.geteuid() or state_dir.stat().st_uid
+    for path in state_dir.rglob("*"):
+        never_changed = path.suffix == ".wav" or path.name == "lost+found"
+        with suppress(FileNotFoundError):  # a running daemon has just removed it
+            if not never_changed and not _may_write(user, path):
+                raise InputError(
+                    f"the daemon's user cannot write {path}; run: sudo chown -R {user} {state_dir}"
+                )
+
+
+def _may_write(user: int, path: Path) -> bool:
+    found = path.stat()
+    if user == os.geteuid():
+        return os.access(path, os.R_OK | os.W_OK)
+    return found.st_uid == user or bool(found.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
+
+
+def _standing_alarms(state_dir: Path) -> dict[str, AlarmState]:
+    """Opens a copy of the outbox, since opening it may repair or upgrade it."""
+    with TemporaryDirectory() as scratch:
+        for path in state_dir.glob("outbox.sqlite*"):
+            shutil.copy(path, scratch)
+        try:
+            return Outbox(Path(scratch), Problems()).alarms
+        except InputError as error:
+            raise InputError(str(error).replace(scratch, str(state_dir))) from None
+
+
+def _check_sources(
+    config: Config, models: Mapping[str, Candidate], daemon_runs: bool
+) -> Iterator[CheckResult]:
+    """All are open at once, as in the daemon, where two may want the same card or the same bus."""
+    opened: dict[str, Feeds] = {}
+    with ExitStack() as running:
+        for name, (source, channels) in config.wanted().items():
+            is_replay = isinstance(source, File | Simulated)
+            try:
+                feeds = Feeds({name: (replace(source, speed=0) if is_replay else source, channels)})
+            except InputError as error:
+                yield CheckResult("FAILED", f"source {name}", str(error).removeprefix(f"source '{name}': "))
+                continue
+            if daemon_runs and not is_replay:
+                yield CheckResult("skipped", f"source {name}", "the daemon is reading it; see `status`")
+            else:
+                opened[name] = feeds
+        try:
+            check_together(config.wanted())
+        except InputError as error:
+            yield CheckResult("FAILED", "sources", str(error))
+            return
+        for feeds in opened.values():
+            running.enter_context(feeds)
+        for name, feeds in opened.items():
+            try:
+                blocks = _listen(feeds)
+            except InputError as error:
+                yield CheckResult("FAILED", f"source {name}", str(error))
+                continue
+            yield CheckResult("ok", f"source {name}", f"{blocks[0].sample_rate:g} Hz")
+            for point in config.points_of(name):
+                model = models[point]
+                yield _check_point(config, point, None if isinstance(model, InputError) else model, blocks)
+
+
+def _listen(feeds: Feeds) -> list[Block]:
+    """A few seconds without a gap, or one snapshot."""
     blocks: list[Block] = []
     deadline = time.monotonic() + PATIENCE
-    with Feeds({name: (source, channels)}) as feeds:
-        while sum(block.seconds for block in blocks) < LISTEN_SECONDS:
-            if time.monotonic() > deadline:
-                raise InputError("it keeps losing samples; lower its rate, or the computer's load")
-            match feeds.get(timeout=1):
-                case _, Block() as block:
-                    blocks = [block] if block.lost else [*blocks, block]
-                case _, Ended(None):
-                    break
-                case _, Outage(reason) | Ended(reason):
-                    raise InputError(reason)
+    while sum(block.seconds for block in blocks) < LISTEN_SECONDS:
+        if time.monotonic() > deadline:
+            raise InputError("it keeps losing samples; lower its rate, or the computer's load")
+        match feeds.get(timeout=1):
+            case _, Block() as block:
+                blocks = [block] if block.lost else [*blocks, block]
+            case _, Paused() | Ended(None) if blocks:
+                break
+            case _, Outage(reason) | Ended(reason):
+                raise InputError(reason)
     return blocks
 
 
-def _assess(config: Config, point: str, model: Model | None, blocks: list[Block], column: int) -> CheckResult:
-    subject, first = f"point {point}", blocks[0]
-    unit, full_scale = first.formats[column].unit, first.formats[column].full_scale
+def _check_point(config: Config, point: str, model: Model | None, blocks: list[Block]) -> CheckResult:
+    subject, settings = f"point {point}", config.points[point]
+    column = config.points_of(settings.source).index(point)
+    format = blocks[0].formats[column]
     samples = np.concatenate([block.samples[:, column] for block in blocks])
     with np.errstate(all="ignore"):
         rms, peak = samples.std(), np.abs(samples).max()
-    suffix = f" {unit}" if unit else ""
-    level = f"RMS {rms:.3g}{suffix}, peak {peak:.3g}{suffix}"
-    if full_scale and peak > 0:
-        level += f" ({20 * math.log10(peak / full_scale):.0f} dBFS)"
+    unit = f" {format.unit}" if format.unit else ""
+    level = f"RMS {rms:.3g}{unit}, peak {peak:.3g}{unit}"
+    if format.full_scale and peak > 0:
+        level += f" ({20 * math.log10(peak / format.full_scale):.0f} dBFS)"
     try:
-        monitor = Pipeline(SignalFormat(first.sample_rate, unit, full_scale), config.points[point], model)
+        pipeline = Pipeline(format, settings, model)
     except InputError as error:
-        return CheckResult(subject, f"{level}; {error}", ok=False)
-    verdicts = monitor.feed(samples) or monitor.finish()
+        return CheckResult("FAILED", subject, f"{level}; {error}")
+    verdicts = pipeline.feed(samples) or pipeline.finish()
     if not verdicts:
-        return CheckResult(subject, f"{level}; too short for a verdict")
-    return CheckResult(subject, f"{level}; {verdicts[-1].state}: {verdicts[-1].reason}")
+        return CheckResult("warning", subject, f"{level}; too short for a verdict")
+    last = verdicts[-1]
+    outcome: Literal["ok", "warning"] = "warning" if last.state == "sensor_fault" else "ok"
+    return CheckResult(outcome, subject, f"{level}; {last.state}: {last.reason}")
+
+
+def _check_broker(
+    config: Config, alarms: Mapping[str, AlarmState], test_alert: bool, daemon_runs: bool
+) -> Iterator[CheckResult]:
+    topics = {point.rpm_topic for point in config.points.values() if point.rpm_topic}
+    try:
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as shortfalls:
+            text = probe(
+                config.node,
+                list(config.points),
+                config.mqtt,
+                topics=topics,
+                alarms=alarms,
+                test_alert=test_alert,
+                daemon_runs=daemon_runs,
+            )
+    except InputError as error:
+        yield CheckResult("FAILED", "broker", str(error))
+        return
+    yield CheckResult("ok", "broker", text)
+    for shortfall in shortfalls:
+        yield CheckResult("warning", "broker", str(shortfall.message))
+    if config.mqtt.json and not test_alert:
+        yield CheckResult("skipped", "alert topics", "only an alert can try them; add --test-alert")
