@@ -193,8 +193,7 @@ def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[
 
 def _column_kind(cells: Sequence[str]) -> str:
     counts = Counter(NUMBER if _NO_VALUE.fullmatch(cell) else kind_of(cell) for cell in cells)
-    filled = max((NUMBER, STAMP, TEXT), key=lambda kind: counts[kind])
-    return filled if counts[filled] >= len(cells) / 4 else EMPTY
+    return next((kind for kind in (NUMBER, STAMP, TEXT) if counts[kind] >= len(cells) / 4), EMPTY)
 
 
 def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]) -> int:
@@ -209,7 +208,9 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
             continue  # a value under its label, with the next label below
         odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
         # A first row with a spoilt cell is still a row, so that its flaw is named.
-        spoilt = len(odd) == 1 < len(columns) and re.search(r"^[^:=]*\d[.,]\d{2}", odd[0])
+        spoilt = len(odd) == 1 < len(columns) and (
+            _ROUGHLY.match(odd[0]) or re.match(r"[^:=]*\d[.,]\d\d", odd[0])
+        )
         if spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd)):
             return index + _numbers_the_columns(row, index, lines)
     raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
@@ -234,4 +235,4 @@ def is_comment(line: str) -> bool:
 def _are_units(cells: Sequence[str]) -> bool:
     bare = [cell.strip("()[] ") for cell in cells]
     known = any(quantity(cell) or (seconds_in(cell) and cell.isalpha()) for cell in bare)
-    return known or all(cell[:1] in "([" for cell in cells)
+    return known or all(cell[:1] in "([" or cell == "-" for cell in cells)

@@ -64,6 +64,7 @@ EXPORTS = {
     "packet numbers": ("packet,a\n", "{packet},{x}", None, None),
     "logger": (";SampleRate, 12800,Hz\n;Headers, time,Ax (g)\n", "{t:.3f},{x}", RATE, "g"),
     "pandas series": ("0\n", "{x}", None, None),
+    "no units": ("t,a\n-,-\n", "{t},{x}", RATE, None),
     "wide brackets": ("t,DE\uff08g\uff09\n", "{t},{x}", RATE, "g"),
     "values under labels": ("name:\npump\ndt:\n0.000078\ndata:\n", "{x}", RATE, None),
     "a full scale": ("# FS = 200 g\n# Range: 400 Hz\naccel\n", "{x}", None, None),
@@ -144,6 +145,7 @@ def test_a_signal_in_one_line(save, noise):
         ("{t},{x}", 5000, "0.390625,", "line 5,002, column 2 is an empty cell"),
         ("{t},{x}", 0, "0,n/a", "line 2, column 2 holds 'n/a'"),
         ("{t},{x}", 0, "0,about 0.25", "line 2, column 2 holds 'about 0.25'"),
+        ("{t},{x}", 0, "0,about 414.7", "line 2, column 2 holds 'about 414.7'"),
         ("{t},{x}", 5000, None, "gap in 't' after sample 5,000"),
         ("{i},{x}", 5000, None, "gap in 't' after sample 5,000"),
         ("{t} {x}", 5000, "0.390625", "line 5,002 has an empty cell"),
@@ -234,9 +236,13 @@ def test_a_dead_column_is_not_passed_over_silently(save, noise, head, row):
         read(save(head, rows(row, noise)))
 
 
-def test_a_column_of_overloads_still_counts_as_a_sensor(save, noise):
+@pytest.mark.parametrize("spoilt", [["overload"], ["(0.2)", "(0.1)", "0.3"]])
+def test_a_column_with_spoilt_cells_still_counts_as_a_sensor(save, noise, spoilt):
+    lines = [
+        line.replace("?", spoilt[n % len(spoilt)]) for n, line in enumerate(rows("{t},?,{x}", noise[:24]))
+    ]
     with pytest.raises(InputError, match="several channels"):
-        read(save("t,X,Y\n", rows("{t},overload,{x}", noise)))
+        read(save("t,X,Y\n", lines))
 
 
 def test_the_channel_asked_for_is_read_whatever_it_looks_like(save, noise):
