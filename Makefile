@@ -3,7 +3,7 @@ VENV ?= .venv
 
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-BUILD_INPUTS := pyproject.toml setup.py kernels/edge_gslsf_kernels/lbfgs.pyx
+BUILD_INPUTS := pyproject.toml setup.py kernels/edge_gslsf_kernels/lbfgs.py
 DEBIAN := faketime git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils shellcheck systemd
 
 .PHONY: demo test lint test-arm bench debian-packages

@@ -99,7 +99,7 @@ def _clipped_share(frame: Frame, full_scale: float | None) -> float:
         if full_scale and 0.99 <= abs(limit) / full_scale <= 1:
             clipped += np.count_nonzero(beyond(frame.samples, 0.99 * limit))
         elif (at_limit := np.count_nonzero(frame.samples == limit)) > fewest:
-            step = np.median(np.diff(np.unique(frame.samples)))
+            step = float(np.median(np.diff(np.unique(frame.samples))))
             margin = min(max(0.02 * span, (NEAR_STEPS + 0.5) * step), 0.9 * span)
             near_limit = np.count_nonzero(beyond(frame.samples, limit + inwards * margin))
             clipped += at_limit if 2 * at_limit > near_limit else 0
