@@ -1,24 +1,48 @@
 PYTHON ?= python3
 VENV ?= .venv
+NEWEST_PYTHON ?= python3.15
+TESTS ?=
 
 BIN := $(VENV)/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BUILD_INPUTS := pyproject.toml setup.py kernels/edge_gslsf_kernels/lbfgs.py
 DEBIAN := faketime git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils shellcheck systemd
 
-.PHONY: demo test lint test-arm bench debian-packages
+.PHONY: demo test lint coverage test-versions test-lowest test-newest pytest test-arm bench debian-packages
 
 demo: $(VENV)/.demo
 	$(BIN)/edge-gslsf demo
 
-test: lint
-	$(BIN)/pytest --numprocesses=3 --dist=worksteal
+test: lint pytest
+
+pytest: debian-packages $(VENV)/.test
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal $(TESTS)
 
 lint: debian-packages $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Compiled kernels cannot be traced, so their tests run again as Python.
+coverage: debian-packages $(VENV)/.test
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest --numprocesses=3 --dist=worksteal $(TESTS)
+	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest tests/kernels --ignore=tests/kernels/test_compiler.py
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
+test-versions: test-lowest test-newest
+
+# Each `name>=version` that the product asks for becomes `name==version`.
+test-lowest:
+	mkdir -p build
+	sed -n '/^dependencies/,/^all =/p' pyproject.toml | grep -oE '"[A-Za-z0-9_-]+>=[0-9.]+' | \
+	    sed 's/"//; s/>=/==/' >build/lowest.txt
+	$(MAKE) pytest VENV=build/lowest PINS='--constraint build/lowest.txt'
+
+test-newest:
+	$(MAKE) pytest VENV=build/newest PYTHON=$(NEWEST_PYTHON)
 
 test-arm: $(VENV)/.test
 	tests/arm/run.sh $(BIN)/python
@@ -41,7 +65,7 @@ $(VENV)/.demo: $(BUILD_INPUTS) | $(BIN)/pip
 
 # pysparkplug, the tests' independent decoder, pins a paho-mqtt that it does not need for that.
 $(VENV)/.test: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[all]' --group test
+	$(BIN)/pip install --quiet --editable '.[all]' --group test $(PINS)
 	$(BIN)/pip install --quiet --no-deps pysparkplug==0.6.1
 	touch $@
 

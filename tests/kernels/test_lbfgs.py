@@ -17,7 +17,7 @@ from edge_gslsf_kernels.sparse_filtering import SparseFiltering, gram_matrix
 def minimize(request):
     if request.param == "as installed":
         return lbfgs.minimize
-    source = runpy.run_path(Path(lbfgs.__file__).with_name("lbfgs.py"))
+    source = runpy.run_path(Path(lbfgs.__file__).with_name("lbfgs.py"), run_name=f"{lbfgs.__name__}_source")
     assert not source["COMPILED"]
     return source["minimize"]
 
