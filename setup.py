@@ -12,6 +12,6 @@ optimiser.optional = True  # without a C compiler, its source runs as Python
 setup(
     packages=[*find_packages(include=["edge_gslsf", "edge_gslsf.*"]), "edge_gslsf_kernels"],
     package_dir={"edge_gslsf_kernels": KERNELS},
-    package_data={"": ["py.typed", "*.html", "*.css", "*.csv", "*.toml"]},
+    package_data={"": ["py.typed", "*.html", "*.css", "*.csv", "*.toml", "static/*"]},
     ext_modules=[optimiser],
 )

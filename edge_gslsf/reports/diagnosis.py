@@ -1,103 +1,133 @@
 """The report of `diagnose`: the trend over many recordings, and a close look at the telling ones."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+from msgspec.structs import asdict
 
 from edge_gslsf.diagnosis.batch import Examiner, Outcome
-from edge_gslsf.monitor.pipeline import FEWEST_SAMPLES
+from edge_gslsf.monitor.forecast import forecast
+from edge_gslsf.monitor.grade import GRADES
 from edge_gslsf.monitor.verdict import Verdict
-from edge_gslsf.reports import diagnosis_charts as charts
-from edge_gslsf.reports.page import write_page
-from edge_gslsf.reports.tables import describe, short_names, tabulate
+from edge_gslsf.recordings.entries import Entry
+from edge_gslsf.recordings.failures import sum_up
+from edge_gslsf.reports import phrases
+from edge_gslsf.reports.curves import pack_spectra
+from edge_gslsf.reports.page import chart, write_page
+from edge_gslsf.reports.phrases import Fact
+from edge_gslsf.reports.tables import short_names, tabulate
+from edge_gslsf.reports.trends import Row, pack_trend
 
-TONES = {"normal": "good", "unknown": "warn", "fault": "bad", "sensor_fault": "bad"}
-MOST_CLOSE_LOOKS, MOST_POINTS = 6, 1000
-_DATE = re.compile(r"(?<!\d)(\d{4})" + r"\D?(\d\d)" * 5)
+MOST_CLOSE_LOOKS, MOST_SECONDS_DRAWN, MOST_ERRORS_OPEN = 6, 1000, 3
+WORST_FIRST = (*reversed(GRADES[1:]), "fault", "unknown", "sensor_fault", "good", "stopped")
 
 
 class _Judged(NamedTuple):
     name: str
-    outcome: Outcome
+    entry: Entry
     verdict: Verdict
+
+    @property
+    def condition(self) -> str:
+        return phrases.condition(self.verdict.state, self.verdict.grade)
 
 
 def write_report(path: Path, outcomes: Sequence[Outcome], examiner: Examiner, model: Path | None) -> None:
     judged = [
-        _Judged(name, outcome, outcome.verdict)
+        # A name that is not UTF-8 could not go into a chart's JSON.
+        _Judged(name.encode(errors="replace").decode(), outcome.entry, outcome.verdict)
         for name, outcome in zip(short_names(outcomes), outcomes, strict=True)
         if outcome.verdict
     ]
-    dates = _dates(judged)
-    if dates:
-        judged, dates = [judged[index] for index in np.argsort(np.array(dates))], sorted(dates)
-    verdicts, trend = [each.verdict for each in judged], None
-    if len(judged) > 2:
-        places = dates or range(1, len(judged) + 1)
-        units = {verdict.metrics.unit or "uncalibrated" for verdict in verdicts}
-        axis = "time in the file's name" if dates else "recording, in the order given"
-        trend = charts.history(places, verdicts, axis, units.pop() if len(units) == 1 else "mixed units")
-    header, rows = tabulate(outcomes)
+    times = _times(judged)
+    if times:
+        judged = [each for _, each in sorted(zip(times, judged, strict=True))]
+        times.sort()
+    healths = [each.verdict.health for each in judged]
+    graded = [(time, health) for time, health in zip(times, healths, strict=False) if health is not None]
+    counts = Counter(each.condition for each in judged)
+    header, rows = tabulate([outcome for outcome in outcomes if outcome.verdict])
     write_page(
         path,
         "diagnosis.html",
         model=model and model.name,
-        counts=Counter(verdict.state for verdict in verdicts),
-        tones=TONES,
-        trend=trend,
+        counts={name: counts[name] for name in WORST_FIRST if counts[name]},
+        titles=phrases.CONDITIONS,
+        trend=_trend(judged, times) if len(judged) > 2 else None,
+        is_dated=bool(times),
+        outlook=forecast(*zip(*graded, strict=True)) if graded else None,
         close_looks=[_close_look(each, why, examiner) for why, each in _telling(judged)],
         header=header,
         rows=rows,
-        errors=[outcome.error for outcome in outcomes if outcome.error],
+        unread=len(outcomes) - len(judged),
+        errors=sum_up(outcome.error for outcome in outcomes if outcome.error),
+        most_errors_open=MOST_ERRORS_OPEN,
     )
 
 
-def _dates(judged: Sequence[_Judged]) -> list[datetime]:
-    """The times in the files' names, if each has its own."""
-    try:
-        dates = [datetime(*map(int, _DATE.findall(each.name)[-1])) for each in judged]  # type: ignore[arg-type]
-    except (IndexError, ValueError):
-        return []
-    return dates if len(set(dates)) == len(dates) else []
+def _times(judged: Sequence[_Judged]) -> list[float]:
+    """The times in the files' names, in seconds since 1970, if each has its own."""
+    times = [time.timestamp() for each in judged if (time := each.entry.time)]
+    return times if len(set(times)) == len(judged) else []
+
+
+def _trend(judged: Sequence[_Judged], times: Sequence[float]) -> str:
+    places = [1000 * time for time in times] or list(range(1, len(judged) + 1))
+    axis = None if times else "recording, in the order given"
+    rows = [_row(each.verdict) for each in judged]
+    return chart("trend", trend=pack_trend(places, rows, axis, [each.name for each in judged]))
+
+
+def _row(verdict: Verdict) -> Row:
+    return asdict(verdict) | asdict(verdict.metrics)
 
 
 def _telling(judged: Sequence[_Judged]) -> list[tuple[str, _Judged]]:
     """The recordings to show in full, each with the reason for choosing it."""
     if len(judged) <= MOST_CLOSE_LOOKS:
         return [("", each) for each in judged]
-    running = [each for each in judged if each.verdict.state not in ("stopped", "sensor_fault")]
+    running = [each for each in judged if each.condition not in ("stopped", "sensor_fault")]
     chosen = {"The latest of the running machine": running[-1]} if running else {}
-    for state in "fault", "unknown", "sensor_fault", "normal":
-        first = next((each for each in judged if each.verdict.state == state), None)
+    for condition in WORST_FIRST[:-1]:
+        first = next((each for each in judged if each.condition == condition), None)
         if first and first not in chosen.values():
-            chosen[f"The first judged {state}"] = first
-    return list(chosen.items()) or [("The latest", judged[-1])]
+            chosen[f"The first that reads “{phrases.CONDITIONS[condition].lower()}”"] = first
+    return list(chosen.items())[:MOST_CLOSE_LOOKS] or [("The latest", judged[-1])]
 
 
 def _close_look(judged: _Judged, why: str, examiner: Examiner) -> dict[str, Any]:
-    examination, verdict = examiner.examination(judged.outcome.entry), judged.verdict
-    seconds, shown = list(examination.verdicts(MOST_POINTS)), examination.spectra(verdict)
-    rate, unit, rpm = shown.format.sample_rate, shown.format.unit or "uncalibrated", verdict.metrics.rpm
-    pictures: list[str] = [charts.envelope_spectrum(shown.envelope)] if shown.envelope else []
-    if len(shown.samples) >= FEWEST_SAMPLES:
-        waveform = charts.waveform(shown.samples, rate, shown.start, unit, rpm)
-        band = shown.envelope.band if shown.envelope else None
-        pictures = [waveform, charts.spectrum(shown.samples, rate, unit, band), *pictures]
-    if seconds and (len(seconds) > 1 or len(verdict.probabilities) > 1):
+    examination, verdict = examiner.examination(judged.entry), judged.verdict
+    spectra, seconds = examination.spectra(verdict), list(examination.verdicts(MOST_SECONDS_DRAWN))
+    charts = []
+    if spectra.spectrum:
+        charts.append(chart("analysis", spectra=pack_spectra(spectra, [f.kind for f in verdict.findings])))
+    if len(seconds) > 1:
         middles = [second.time - second.duration / 2 for second in seconds]
-        pictures.append(charts.history(middles, seconds, "time (s)", unit))
-    facts = [f"channel {examination.signal.name}", f"{examination.duration:,.4g} s at {rate:,.6g} Hz"]
-    facts += [f"{rpm:g} rpm"] if rpm else []
+        charts.append(chart("trend", trend=pack_trend(middles, list(map(_row, seconds)), "time, s")))
+    length = f"{examination.duration:,.4g} s at {spectra.format.sample_rate:,.6g} Hz"
     return {
         "name": judged.name,
-        "facts": " · ".join(fact for fact in [why, *facts] if fact),
+        "about": " · ".join(filter(None, [why, f"channel {examination.signal.name}", length])),
+        "condition": judged.condition,
+        "headline": phrases.headline(verdict.state, verdict.findings, verdict.fault or verdict.label),
         "verdict": verdict,
-        "fields": describe(verdict),
-        "pictures": pictures,
-        "has_envelope": shown.envelope is not None,
+        "facts": _facts(verdict),
+        "findings": [(phrases.KINDS[finding.kind], finding) for finding in verdict.findings],
+        "charts": charts,
     }
+
+
+def _facts(verdict: Verdict) -> list[Fact]:
+    metrics, facts = verdict.metrics, []
+    if verdict.health is not None:
+        facts.append(Fact("Health", f"{verdict.health} of 100"))
+    if metrics.rpm is None:
+        facts.append(Fact("Speed", "not known", "give --rpm, as a number or a range"))
+    else:
+        source = phrases.SPEED_SOURCES.get(metrics.rpm_source or "", "")
+        facts.append(Fact("Speed", f"{metrics.rpm:,.0f} rpm", source))
+    if verdict.label and verdict.confidence is not None:
+        facts.append(Fact("The model's class", verdict.label, f"{verdict.confidence:.0%} sure"))
+    return facts + phrases.measurements(metrics)

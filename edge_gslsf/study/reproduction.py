@@ -185,8 +185,10 @@ def write_study(report: Path, study: Study, results: Results) -> None:
         results=results,
         charts=charts,
         maps=maps,
-        transforms=[charts.waveform(v, windows.sample_rate, np.abs(versions).max()) for v in versions],
-        transform_names=TRANSFORMS,
+        transforms=[
+            charts.waveform(name, version, windows.sample_rate, np.abs(versions).max())
+            for name, version in zip(TRANSFORMS, versions, strict=True)
+        ],
         transformed_label=windows.y[strongest],
         sweep_start=SWEEP_START,
         case_2=PUBLISHED_CASE_2,

@@ -3,9 +3,7 @@ import re
 import subprocess
 import sys
 import tracemalloc
-from base64 import b64decode
 
-import numpy as np
 import pytest
 import soundfile
 from rich.console import Console
@@ -32,10 +30,6 @@ def model(classifier, tmp_path_factory):
 
 def lines(outcome, *fields):
     return [tuple(json.loads(line)[field] for field in fields) for line in outcome.out.splitlines()]
-
-
-def drawn(page):
-    return "".join(b64decode(image).decode() for image in re.findall(r'base64,([^"]+)"', page))
 
 
 def test_json_has_a_line_for_each_file_in_the_order_given(cli, record, model):
@@ -130,21 +124,3 @@ def test_without_a_model_no_heavy_library_is_loaded(record):
     command = [sys.executable, "-c", script, "diagnose", record("a.wav"), *map(str, PHYSICS), "--json"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "edge_gslsf.monitor.pipeline" in loaded and not loaded & {"numba", "scipy", "matplotlib"}
-
-
-def test_the_report_on_a_file_shows_its_evidence(cli, record, model, tmp_path):
-    path, report = record("<b>&$x$.wav", "outer_race", seconds=4, onset=2), tmp_path / "report.html"
-    assert cli("diagnose", path, "--model", model, *PHYSICS, "--report", report).status == 0
-    page = report.read_text()
-    assert "&lt;b&gt;&amp;$x$.wav" in page and "outer-race impacts" in page
-    for title in "Waveform", "Spectrum", "outer race (BPFO), 107.4 Hz", "Class probabilities":
-        assert title in drawn(page)
-
-
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_the_report_on_a_folder_shows_the_trend_and_survives_blind_recordings(cli, record, tmp_path):
-    record("2025-03-01T10-00-00.wav", "inner_race", seconds=1)
-    soundfile.write(tmp_path / "2025-03-02T10-00-00.wav", np.full(9000, np.nan), 12_000, "FLOAT")
-    soundfile.write(tmp_path / "2025-03-03T10-00-00.wav", np.zeros(5), 12_000)
-    assert cli("diagnose", tmp_path, *PHYSICS, "--report", report := tmp_path / "trend.html").status == 0
-    assert "Trend" in (page := report.read_text()) and "time in the file's name" in drawn(page)

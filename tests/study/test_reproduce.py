@@ -57,7 +57,7 @@ def write_rig(folder, faults, seconds=2, rate=12_000):
     return folder
 
 
-def test_any_labelled_recordings_give_a_whole_report_from_parallel_trials(cli, tmp_path):
+def test_any_labelled_recordings_give_a_whole_report_from_parallel_trials(cli, tmp_path, open_report):
     write_rig(tmp_path, [None, "inner_race", "outer_race"])
     status, out, err = cli("reproduce", tmp_path, "--quick", "--jobs", 2, "-o", tmp_path / "r.html", "--json")
     assert status == 0, err
@@ -66,7 +66,8 @@ def test_any_labelled_recordings_give_a_whole_report_from_parallel_trials(cli, t
     assert list(results["readings"][TRUE_RATES]["All"]) == METHODS
     assert list(results["sweeps"]) == ["n_segments", "n_in", "n_out"]
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert page.count("data:image/svg") == 2 + 3 + 6 + 2  # methods, sweeps, transforms, t-SNE
+    drawn = open_report(tmp_path / "r.html").locator("[data-drawn]")
+    assert drawn.count() == 2 + 3 + 6 + 2  # methods, sweeps, transforms, t-SNE
     assert page.count('class="heat"') == len(METHODS)
 
 

@@ -1,0 +1,81 @@
+"""Waveforms and spectra, packed for static/curve.js. The page and the reports both draw from these."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Spectra
+
+MOST_SAMPLES = 1 << 19  # 10 s at 48 kHz
+HARMONICS_SHOWN = 3.5
+# Each site keeps its pen in every chart.
+SITES = {
+    "outer_race": ("BPFO", 1),
+    "inner_race": ("BPFI", 2),
+    "rolling_element": ("2×BSF", 3),
+    "cage": ("FTF", 4),
+}
+
+Packed = dict[str, Any]
+
+
+def pack_waveform(samples: Array, sample_rate: float, start: float = 0.0) -> Packed:
+    """As 16-bit counts, which is finer than any screen and half the size."""
+    scale = float(np.abs(samples).max(initial=0)) / 32767 or 1.0
+    counts = (samples.astype(np.float64) / scale).round().astype("<i2")
+    return {"start": start, "step": 1 / sample_rate, "scale": scale, "data": _as_text(counts)}
+
+
+def pack_spectrum(frequencies: Array, amplitudes: Array) -> Packed | None:
+    if len(frequencies) < 2:
+        return None
+    step = float(frequencies[-1] - frequencies[0]) / (len(frequencies) - 1)
+    return {"start": float(frequencies[0]), "step": step, "data": _as_text(amplitudes.astype("<f4"))}
+
+
+def pack_spectra(spectra: Spectra, found: Sequence[str] = (), *, with_waveform: bool = True) -> Packed:
+    """All that static/analysis.js draws. `found` are the kinds of the verdict's findings."""
+    packed: Packed = {"unit": spectra.format.unit or "uncalibrated", "rpm": None, "markers": []}
+    if with_waveform:
+        rate, skipped = spectra.format.sample_rate, max(len(spectra.samples) - MOST_SAMPLES, 0)
+        packed["waveform"] = pack_waveform(spectra.samples[skipped:], rate, spectra.start + skipped / rate)
+    for name in "spectrum", "velocity", "envelope":
+        if spectrum := getattr(spectra, name):
+            packed[name] = pack_spectrum(spectrum.frequencies, spectrum.amplitudes)
+    if envelope := spectra.envelope:
+        highest = max((marker.frequency for marker in envelope.markers), default=0.0)
+        packed |= {
+            "threshold": pack_spectrum(envelope.frequencies, envelope.threshold),
+            "band": [float(edge) for edge in envelope.band],
+            "rpm": envelope.rpm and float(envelope.rpm),
+            "markers": markers_of(envelope, found),
+            "envelope_top": HARMONICS_SHOWN * float(highest),
+        }
+    return packed
+
+
+def markers_of(envelope: EnvelopeSpectrum, found: Sequence[str]) -> list[Packed]:
+    """In orders. Those of the sites that were found are shown at first, or else those of the races."""
+    if not envelope.rpm:
+        return []
+    shaft = envelope.rpm / 60
+    shown = SITES.keys() & set(found) or {"outer_race", "inner_race"}
+    several = len({marker.bearing for marker in envelope.markers}) > 1
+    return [
+        {
+            "name": SITES[marker.site][0] + (f" {marker.bearing}" if several else ""),
+            "meaning": f"{marker.site.replace('_', ' ')} of {marker.bearing}",
+            "order": float(marker.frequency / shaft),
+            "sidebands": marker.sidebands and float(marker.sidebands / shaft),
+            "pen": SITES[marker.site][1],
+            "shown": marker.site in shown,
+        }
+        for marker in envelope.markers
+    ]
+
+
+def _as_text(values: Array) -> str:
+    return b64encode(values.tobytes()).decode()

@@ -1,0 +1,48 @@
+// Marks on a spectrum: fault frequencies with their harmonics and sidebands, and the cursor's harmonics.
+
+import { colour, label, pen, upright } from "reports/plot.js";
+
+const HARMONICS = [1, 2, 3, 4, 5];
+const SIDEBANDS = [-2, -1, 1, 2];
+const CURSOR_HARMONICS = 12;
+
+/** `markers` are `{ name, order, sidebands, pen }`, and `shaft` is one order on the chart's axis. */
+export function faultMarks(markers, shaft, [from, to]) {
+  const shapes = [];
+  const annotations = [];
+  markers.forEach((marker, row) => {
+    const line = pen(marker.pen, 1.2);
+    for (const harmonic of HARMONICS) {
+      const x = harmonic * marker.order * shaft;
+      for (const side of marker.sidebands ? SIDEBANDS : []) {
+        const beside = x + side * marker.sidebands * shaft;
+        if (beside > from && beside < to) shapes.push({ ...upright(beside, { ...line, dash: "1px,3px" }), y1: 0.6 });
+      }
+      if (x < from || x > to) continue;
+      shapes.push(upright(x, line));
+      // Each marker has its own row, so that the names of close frequencies stay readable.
+      const place = { x, yref: "paper", y: 1, yanchor: "bottom", yshift: -14 * row, bgcolor: colour("card"), borderpad: 0 };
+      annotations.push(label(harmonic === 1 ? marker.name : `${harmonic}×`, { ...place, font: { size: 11, color: line.color } }));
+    }
+  });
+  return { shapes, annotations };
+}
+
+export function harmonicCursor(cursor, [, to]) {
+  const shapes = [upright(cursor, { color: colour("ink"), width: 1.5 })];
+  for (let harmonic = 2; harmonic <= CURSOR_HARMONICS && harmonic * cursor < to; harmonic++) {
+    shapes.push(upright(harmonic * cursor, { color: colour("ink"), width: 0.7, dash: "2px,3px" }));
+  }
+  return shapes;
+}
+
+/** The name of the marked frequency that an order is within 2% of. */
+export function nameOf(order, markers) {
+  for (const marker of markers) {
+    const harmonic = Math.round(order / marker.order);
+    if (HARMONICS.includes(harmonic) && Math.abs(order / (harmonic * marker.order) - 1) < 0.02) {
+      return `near ${harmonic > 1 ? `${harmonic} × ` : ""}${marker.name}`;
+    }
+  }
+  return null;
+}

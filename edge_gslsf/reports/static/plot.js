@@ -1,0 +1,76 @@
+// What all charts share: Plotly, and the look that theme.css sets.
+
+const DASHES = ["solid", "6px,3px", "2px,2px", "8px,3px,2px,3px", "12px,4px", "1px,4px"];
+const touch = matchMedia("(pointer: coarse)").matches;
+
+export function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/** The style of a chart's nth line. Lines differ in their dashes as well as their colour. */
+export function pen(index, width = 1.5) {
+  return { color: colour(`pen-${index % DASHES.length}`), dash: DASHES[index % DASHES.length], width };
+}
+
+/** Plotly reads tags and links in its labels. */
+export function literal(text) {
+  return String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
+export function axis(title, more = {}) {
+  return {
+    title: { text: literal(title), standoff: 6, font: { size: 12 } },
+    gridcolor: colour("grid"),
+    linecolor: colour("line"),
+    zeroline: false,
+    exponentformat: "none",
+    ...more,
+  };
+}
+
+/** A line across the whole height of a chart. */
+export function upright(x, line) {
+  return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line, layer: "below" };
+}
+
+export function label(text, more) {
+  return { text: literal(text), showarrow: false, font: { size: 11, color: colour("soft") }, ...more };
+}
+
+let loading = null;
+
+/** A report holds Plotly. The page fetches it only when it is needed, because it is large. */
+export function loadLibrary() {
+  if (window.Plotly) return null;
+  loading ??= new Promise((onload, reject) => {
+    function onerror() {
+      loading = null;
+      reject(new Error("The server does not answer."));
+    }
+    document.head.append(Object.assign(document.createElement("script"), { src: "/plotly.js", onload, onerror }));
+  });
+  return loading;
+}
+
+/** Draw a chart, or bring it up to date. */
+export async function draw(element, traces, layout) {
+  await loadLibrary();
+  if (!element.isConnected) return;
+  const look = {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("soft") },
+    hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), font: { color: colour("ink") } },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    margin: { l: 56, r: 12, t: 12, b: 42 },
+    showlegend: false,
+    dragmode: touch ? false : "zoom", // a finger must scroll the page
+  };
+  const config = { displayModeBar: false, responsive: true, showTips: false, doubleClick: "autosize" };
+  await Plotly.react(element, traces, { ...look, ...layout }, config);
+  element.dataset.drawn = "true";
+}
+
+/** Free the charts inside an element that is about to go. */
+export function discard(element) {
+  for (const chart of element.querySelectorAll("[data-drawn]")) Plotly.purge(chart);
+}

@@ -1,0 +1,88 @@
+import re
+
+import numpy as np
+import pytest
+import soundfile
+from playwright.sync_api import expect
+
+from edge_gslsf.simulator import simulate
+from tests.support.browser import PHONE, chart, click_at, overflows, shown_range, traces
+
+RATE = 12_000
+PHYSICS = "--bearing", "6205", "--rpm", "1797", "--full-scale-g", "1"
+BPFO = 107.4
+
+
+def save(path, fault=None, seconds=3, **machine):
+    soundfile.write(path, simulate(seconds, RATE, fault, **machine), RATE, "FLOAT")
+    return path
+
+
+@pytest.fixture
+def report(cli, tmp_path, open_report):
+    def make(*arguments, status=0, **options):
+        outcome = cli("diagnose", *arguments, "--report", path := tmp_path / "report.html")
+        assert outcome.status == status, outcome.err
+        return open_report(path, **options)
+
+    return make
+
+
+def test_one_file_shows_its_verdict_and_charts_that_zoom_and_read_out(report, tmp_path, pump_model):
+    name = "<img src=x>&<!--<script>.wav"
+    page = report(save(tmp_path / name, "outer_race"), *PHYSICS, "--model", pump_model)
+    expect(page.locator("h1")).to_have_text(f"Diagnosis of {name}")
+    expect(page.locator(".verdict")).to_have_text(re.compile("(Early|Advanced|Critical)Outer race damage"))
+    for text in "What to do:", "of 100", "rpm", "Class probabilities", "Velocity spectrum":
+        expect(page.locator("main")).to_contain_text(text)
+
+    envelope = chart(page, "Envelope spectrum")
+    click_at(envelope, BPFO + 1)
+    expect(envelope.locator("output")).to_contain_text("near BPFO")
+    assert float(envelope.locator("output").inner_text().split()[0]) == pytest.approx(BPFO, rel=0.01)
+
+    whole = np.ptp(shown_range(envelope))
+    envelope.locator(".plot").press("+")
+    low, high = shown_range(envelope)
+    assert high - low == pytest.approx(whole / 2) and low < BPFO < high
+    envelope.locator(".plot").press("0")
+    assert np.ptp(shown_range(envelope)) == pytest.approx(whole)
+
+    page.get_by_role("button", name="Orders", exact=True).click()
+    click_at(envelope, 3.6)
+    expect(envelope.locator("output")).to_contain_text(re.compile(r"3\.5\d × shaft"))
+
+
+def test_a_thinned_waveform_keeps_its_one_spike(report, tmp_path):
+    samples = simulate(3, RATE)
+    samples[10_001] = 0.9
+    soundfile.write(path := tmp_path / "spike.wav", samples, RATE, "FLOAT")
+    (drawn,) = traces(chart(report(path, *PHYSICS), "Waveform")).values()
+    assert len(drawn) < 2000 and max(drawn) == pytest.approx(0.9, abs=0.01)
+
+
+def test_the_envelope_is_drawn_without_a_speed_or_a_bearing_and_fits_a_phone(report, tmp_path):
+    page = report(save(tmp_path / "pump.wav", "outer_race"), **PHONE)
+    assert max(traces(chart(page, "Envelope spectrum"))["this waveform"]) > 0
+    assert not overflows(page)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_series_shows_its_decline_and_sums_up_files_that_fail_alike(report, tmp_path):
+    (folder := tmp_path / "snapshots").mkdir()
+    for day, severity in enumerate(np.geomspace(2, 5, 12), 1):
+        save(folder / f"2025-03-{day:02}T10-00-00.wav", "outer_race", 2, severity=severity)
+    soundfile.write(folder / "2025-03-13T10-00-00.wav", np.full(9000, np.nan), RATE, "FLOAT")
+    soundfile.write(folder / "2025-03-14T10-00-00.wav", np.zeros(5), RATE)
+    for number in range(30):
+        (folder / f"temperature-{number}.wav").write_bytes(b"RIFF")
+    page = report(folder, *PHYSICS, status=2)
+    expect(page.locator("main")).to_contain_text(re.compile(r"Health is falling by [\d.]+ points a day"))
+    expect(page.locator("details.note summary")).to_have_text("30 files could not be read")
+    expect(page.locator("details.note p")).to_have_count(1)
+
+    trend = chart(page, "Trend")
+    health = traces(trend)["health"]
+    assert health[0] > health[11] and health[12:] == [None, None]
+    click_at(trend, "2025-03-05 12:00")
+    expect(trend.locator("output")).to_contain_text("2025-03-05T10-00-00.wav")
