@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from edge_gslsf.machine.bearings import Site, as_site
 from edge_gslsf.machine.iso import STRICTEST, ZONE_LIMITS, damaging_velocity
-from edge_gslsf.model.baseline import Comparison
+from edge_gslsf.model.baseline import NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import Levels, amplitude, decibels
 from edge_gslsf.monitor.evidence import Evidence
@@ -21,7 +21,6 @@ from edge_gslsf.signal.units import quantity
 # How many times stronger envelope lines must be to overrule a model that knows the signal as healthy, or to
 # outweigh another site.
 OVERRULE = 2
-WORSE = 4.5  # dB of damage above the baseline's upper levels that make a fault
 # While a baseline is learnt a louder second may be a new load, unless it is critical with this many dB more
 # kurtosis, or is this much worse than critical at a speed that was measured before.
 IMPACTS_WHILE_LEARNING, BEYOND_ANY_LOAD = 1.75, 6.0
@@ -154,21 +153,21 @@ def _describe(finding: Finding) -> str:
 
 
 def _worse(seen: Observation) -> Fault | None:
-    """Far more vibration than the sound machine gave."""
+    """Far more vibration than the sound machine gave: a band has risen, and the damage with it."""
     if compared := seen.compared:
-        excess = compared.excess
+        margin = min(compared.rise - NEW_RISE, compared.excess - EARLY)
         if seen.provisional and not _beyond_any_load(compared, seen.frame):
             return None
     elif seen.provisional:
         return None
     elif (rise := seen.rise_over_healthy_class) is not None:
-        excess = rise - (ADVANCED - WORSE)  # one overall level shows less than six bands do
+        margin = rise - ADVANCED  # one overall level shows less than six bands do
     else:
         return None if seen.classified else _violent(seen.metrics)
-    if excess < WORSE:
+    if margin <= 0:
         return None
-    finding = Finding(kind="level", amplitude=seen.metrics.rms, strength=amplitude(excess - WORSE))
-    text = f"the vibration is {amplitude(seen.damage):.1f} times that of the sound machine"
+    finding = Finding(kind="level", amplitude=seen.metrics.rms, strength=amplitude(margin))
+    text = f"the vibration is about {amplitude(seen.damage):.1f} times that of the sound machine"
     return Fault(text, ("baseline",), (finding,))
 
 

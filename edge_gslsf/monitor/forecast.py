@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.grade import CRITICAL_HEALTH
+from edge_gslsf.monitor.grade import CRITICAL, DAMAGE_STEPS, HEALTH_A_GRADE
 
 DAY = 86_400.0
 STEPS = 60  # the series is reduced to the medians of so many spans of time
@@ -46,28 +46,37 @@ def forecast(times: Sequence[float] | Array, healths: Sequence[float] | Array) -
     age = seconds[-1] - seconds
     for share in SPANS:
         recent = age <= share * age[0]
-        if line := _steady_decline(-age[recent], values[recent]):
-            rate, now = line
-            left = (now - CRITICAL_HEALTH) / rate
-            return Outlook(rate * DAY, SOONEST * left, LATEST * left) if left > 0 else Outlook(rate * DAY)
+        if outlook := _steady_decline(*_medians(-age[recent], values[recent])):
+            return outlook
     return None
 
 
-def _steady_decline(seconds: Array, healths: Array) -> tuple[float, float] | None:
-    """The points lost in a second and the health at time 0, by the median slope, which resists outliers."""
+def _medians(seconds: Array, healths: Array) -> tuple[Array, Array]:
     edges = np.unique(seconds.searchsorted(np.linspace(seconds[0], 0, STEPS, endpoint=False)))[1:]
-    if len(edges) + 1 < FEWEST_STEPS:
+    times, values = ([np.median(part) for part in np.split(each, edges)] for each in (seconds, healths))
+    return np.array(times), np.array(values)
+
+
+def _steady_decline(seconds: Array, healths: Array) -> Outlook | None:
+    """Times count up to 0, which is now. Rates are medians over all pairs, which resist outliers."""
+    if len(seconds) < FEWEST_STEPS:
         return None
-    times, values = (
-        np.array([np.median(part) for part in np.split(each, edges)]) for each in (seconds, healths)
-    )
-    earlier, later = np.triu_indices(len(times), 1)
-    slopes = (values[earlier] - values[later]) / (times[later] - times[earlier])
-    rate = float(np.median(slopes))
-    if np.sign(slopes).mean() < STEADINESS or rate * -seconds[0] < LEAST_DECLINE:
+    declines = -_slopes(seconds, healths)
+    decline = float(np.median(declines))
+    if np.sign(declines).mean() < STEADINESS or decline * -seconds[0] < LEAST_DECLINE:
         return None
-    latest = slice(-FEWEST_STEPS // 2, None)
-    return rate, float(np.median(values[latest] + rate * times[latest]))
+    # Damage is in dB, so a straight line through it is a vibration that grows by the same share each day.
+    damage = np.interp(healths, np.arange(len(DAMAGE_STEPS)) * HEALTH_A_GRADE, DAMAGE_STEPS[::-1])
+    growth = float(np.median(_slopes(seconds, damage)))
+    now = float(np.median((damage - growth * seconds)[-FEWEST_STEPS // 2 :]))
+    if (left := (CRITICAL - now) / growth) <= 0:
+        return Outlook(decline * DAY)
+    return Outlook(decline * DAY, SOONEST * left, LATEST * left)
+
+
+def _slopes(seconds: Array, values: Array) -> Array:
+    earlier, later = np.triu_indices(len(seconds), 1)
+    return (values[later] - values[earlier]) / (seconds[later] - seconds[earlier])
 
 
 def _span(seconds: float) -> str:

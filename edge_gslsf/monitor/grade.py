@@ -15,6 +15,7 @@ from edge_gslsf.signal.units import conversion, quantity
 GRADES: tuple[Grade, ...] = get_args(Grade)
 # The damage at which each grade begins, and at which health is 0: 1.4, 2, 4 and 16 times the vibration.
 EARLY, ADVANCED, CRITICAL, WORST = 3.0, 6.0, 12.0, 24.0
+DAMAGE_STEPS = 0.0, EARLY, ADVANCED, CRITICAL, WORST
 HEALTH_A_GRADE = 25
 CRITICAL_HEALTH = HEALTH_A_GRADE  # and below
 
@@ -45,7 +46,7 @@ CHECK_SETTINGS = "Give the shaft's speed, or a baseline of the sound machine."
 
 def health_of(damage: float, *, faulty: bool) -> int:
     """A fault is never better than `early`, and a machine without one never worse than `good`."""
-    steps = pairwise((0, EARLY, ADVANCED, CRITICAL, WORST))
+    steps = pairwise(DAMAGE_STEPS)
     grades_lost = sum(min(max((damage - low) / (high - low), 0), 1) for low, high in steps)
     health, best_faulty = math.ceil(100 - HEALTH_A_GRADE * grades_lost), 100 - HEALTH_A_GRADE
     return min(health, best_faulty) if faulty else max(health, best_faulty + 1)
