@@ -5,15 +5,15 @@ from edge_gslsf import GSLSF, Monitor
 from edge_gslsf.simulator import simulate
 
 
-def _train(signals):
-    X = np.concatenate([signal.reshape(-1, 1200) for signal in signals.values()])
-    y = np.repeat(list(signals), [len(signal) // 1200 for signal in signals.values()])
-    return GSLSF(12_000, random_state=0).fit(X, y).model_
+def _train(signals, rate=12_000):
+    X = np.concatenate([signal.reshape(-1, rate // 10) for signal in signals.values()])
+    y = np.repeat(list(signals), [len(signal) * 10 // rate for signal in signals.values()])
+    return GSLSF(rate, random_state=0).fit(X, y).model_
 
 
 @pytest.fixture(scope="session")
 def train():
-    """A model at 12 kHz from a signal for each label."""
+    """A model from a signal for each label."""
     return _train
 
 

@@ -66,7 +66,7 @@ BLIND = {
     "stuck": np.where((TIME > 0.4) & (TIME < 0.5), 0.1, HEALTHY),
     "NaN": np.where(TIME == 0.5, np.nan, HEALTHY),
     "infinite": np.where(TIME == 0.5, -np.inf, HEALTHY),
-    "clipping: ": np.clip(simulate(1, RATE, "outer_race"), -0.3, 0.3),
+    "clipping: ": np.clip(HEALTHY * 5, -0.3, 0.3),
     "clipping": np.minimum(HEALTHY, 0.08),
     "100.0%": np.sign(NOISE),
     "50 Hz": 0.05 * (sine(50.1) + 0.3 * sine(150.3) + 0.1 * NOISE),

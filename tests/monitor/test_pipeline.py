@@ -86,11 +86,11 @@ def test_unseen_signal_of_a_class_is_known_however_bad_the_fault(watch, classifi
         }
 
 
-def test_what_was_never_learnt_is_unknown(watch, baseline, classifier):
-    noise = np.random.default_rng(0).standard_normal(24_000) / 20
-    whine = HEALTHY + 0.1 * np.sin(np.arange(len(HEALTHY)) * 1.1)
-    for model, signal in (baseline, OUTER), (baseline, noise), (classifier, noise), (classifier, whine):
-        assert said(watch(signal, model)) == {("unknown", None)}
+def test_what_is_new_without_being_worse_is_unknown(watch, baseline, classifier):
+    noise = np.random.default_rng(0).standard_normal(24_000) / 30
+    whine = HEALTHY + 0.025 * np.sin(np.arange(len(HEALTHY)) * 0.25)
+    for model in baseline, classifier:
+        assert said(watch(noise, model) + watch(whine, model)) == {("unknown", None)}
 
 
 def test_the_envelope_names_a_fault_that_the_model_never_saw(watch, baseline):
@@ -98,10 +98,10 @@ def test_the_envelope_names_a_fault_that_the_model_never_saw(watch, baseline):
     assert (verdict.state, verdict.label, verdict.fault) == ("fault", None, "outer_race")
 
 
-def test_a_rise_in_level_is_news_only_for_a_healthy_bearing(watch, classifier):
+def test_a_rise_in_level_is_a_fault_and_a_class_is_known_at_any_gain(watch, classifier):
     assert said(watch(HEALTHY * 1.5, classifier) + watch(HEALTHY / 8, classifier)) == {("normal", "normal")}
-    assert said(loud := watch(HEALTHY * 3, classifier)) == {("unknown", None)}
-    assert "times the highest" in loud[0].reason
+    assert said(loud := watch(HEALTHY * 3, classifier)) == {("fault", None)}
+    assert "times that of the sound machine" in loud[0].reason
     assert said(watch(OUTER * 3, classifier)) == {("fault", "outer")}
 
 
@@ -113,7 +113,7 @@ def test_rare_impacts_that_hardly_move_the_spectrum_are_news(watch, baseline):
 
 def test_levels_are_compared_in_the_models_unit(watch, baseline):
     metric = watch(HEALTHY * 9.80665, replace(baseline, unit="g"), unit="m/s²")
-    calibrated_later = watch(HEALTHY * 50, replace(baseline, unit="FS"), unit="g", full_scale=50)
+    calibrated_later = watch(HEALTHY * 5, replace(baseline, unit="FS"), unit="g", full_scale=5)
     assert said(metric + calibrated_later) == {("normal", "normal")}
 
 
@@ -160,6 +160,9 @@ def test_any_signal_gets_a_verdict_of_finite_numbers(
         (".F", "fault"),
         ("." * 60 + "F" * 10 + "." * 60, "fault"),
         ("..????....", "unknown"),
+        (("F" * 5 + "." * 15) * 3, "fault"),
+        (("F" * 2 + "." * 15) * 30, "fault"),
+        ("...?", "unknown"),
         ("0........0", "normal"),
         ("....0.....", "sensor_fault"),
         ("N.........", "sensor_fault"),
@@ -173,7 +176,7 @@ def test_one_verdict_sums_up_a_recording(watch, classifier, story, state):
     signals = {
         ".": HEALTHY,
         "F": OUTER,
-        "?": HEALTHY * 5,
+        "?": HEALTHY + 0.025 * np.sin(np.arange(len(HEALTHY)) * 0.25),
         "0": HEALTHY * 0,
         "N": HEALTHY * np.nan,
         "s": HEALTHY / 999,

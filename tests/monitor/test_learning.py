@@ -1,0 +1,168 @@
+from functools import cache
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+import edge_gslsf as eg
+from edge_gslsf.errors import InputError
+from edge_gslsf.monitor.learning import Learner
+from edge_gslsf.monitor.lesson import AT_STANDSTILL, MOST_CONDITIONS, baseline_of_windows, learn_baseline
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.simulator import simulate
+from tests.support.watching import Watch, baseline_model, kinds, noise, states, verdicts_on
+
+RATE = 12_000
+PHYSICS = {"bearing": "6205", "rpm": 1797, "unit": "g"}
+
+
+@cache
+def running(seconds, rpm=1797, fault=None, seed=0):
+    return simulate(seconds, RATE, fault, speeds=[(0, 1797), (1e-3, rpm)], seed=seed)
+
+
+def conditions(watch):
+    return watch.learner.model.baseline.conditions
+
+
+def test_a_provisional_baseline_serves_within_minutes_and_learning_raises_nothing():
+    watch = Watch(RATE, learn_for=200)
+    assert states(early := watch.hear(running(50))) == {"unknown"} and "being learnt" in early[-1].reason
+    assert (watch.learner.model, watch.learner.progress.share) == (None, 0.25)
+    assert watch.hear(running(50, seed=1))[-1].state == "normal" and watch.learner.progress.provisional
+    watch.hear(running(50) * 3, running(50))
+    assert (watch.alerts, watch.learner.done, len(conditions(watch))) == ([], True, 2)
+    assert watch.learner.progress.sentence == "The baseline holds 2 conditions."
+
+
+def test_it_learns_each_speed_and_neither_the_stops_nor_the_ramps_between():
+    speeds, start = [], 0
+    for rpm in 1800, 700, 1200:
+        speeds += [(start + 10, 0), (start + 25, rpm), (start + 85, rpm), (start + 100, 0)]
+        start += 100
+    watch = Watch(RATE, learn_for=190, bearing="6205", rpm=(600, 1900), unit="g")
+    watch.hear(simulate(start, RATE, speeds=speeds))
+    assert (watch.alerts, watch.learner.done) == ([], True)
+    assert sorted(each.typical.rpm for each in conditions(watch)) == pytest.approx(
+        [700, 1200, 1800], rel=0.02
+    )
+    assert watch.hear(running(5, 1200) * 3)[-1].state == "fault"
+
+
+def test_a_standstill_among_neighbours_is_dropped_once_the_machine_has_run():
+    watch = Watch(RATE, learn_for=100, **PHYSICS)
+    watch.hear(running(80, seed=1) / 5, running(80))
+    assert not watch.learner.done
+    watch.hear(running(50))
+    assert (watch.alerts, watch.learner.done, len(conditions(watch))) == ([], True, 1)
+    assert states(watch.hear(running(5) / 5)) == {"stopped"}
+
+
+def test_a_bad_bearing_is_left_out_and_reported_while_its_alarm_works():
+    watch = Watch(RATE, learn_for=40, **PHYSICS)
+    watch.hear(running(80, fault="inner_race"))
+    assert (watch.alerts, watch.learner.model) == (["raised fault"], None)
+    assert "80 s because the envelope shows a bearing fault" in watch.learner.progress.sentence
+
+
+def test_the_seconds_in_which_a_weak_fault_is_missed_are_left_out_too():
+    watch = Watch(RATE, learn_for=40, **PHYSICS)
+    watch.hear(*[running(15), running(1, fault="outer_race")] * 6)
+    assert watch.learner.model is None and watch.learner.progress.seconds == 0
+
+
+def test_zone_d_is_left_out():
+    rough = running(50) + np.sin(2 * np.pi * 77 * np.arange(50 * RATE) / RATE)
+    watch = Watch(RATE, learn_for=20, **PHYSICS)
+    watch.hear(rough)
+    assert watch.learner.progress.left_out == {"the velocity is in zone D": 50}
+
+
+def test_a_restart_at_any_moment_learns_the_same():
+    verdicts = verdicts_on(np.concatenate([running(50), running(50) * 3, running(50)]), RATE, unit="g")
+    format = SignalFormat(RATE, "g")
+    steady, restarted = Learner(format, 140), Learner(format, 140)
+    for verdict in verdicts:
+        assert steady.add(verdict) == restarted.add(verdict)
+        restarted = Learner(format, 140, saved=restarted.to_bytes())
+    assert steady.done and steady.model.digest == restarted.model.digest
+
+
+def test_saved_state_that_is_damaged_is_refused_and_one_of_another_rate_is_dropped():
+    watch = Watch(RATE, learn_for=99)
+    watch.hear(running(5))
+    saved = watch.learner.to_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        Learner(SignalFormat(RATE), 99, saved=saved[:-9])
+    assert [Learner(SignalFormat(rate), 99, saved=saved).progress.seconds for rate in (RATE, 8000)] == [5, 0]
+
+
+def test_its_state_is_bounded():
+    (verdict,), rng = verdicts_on(running(1), RATE, **PHYSICS), np.random.default_rng(0)
+    learner = Learner(SignalFormat(RATE, "g"), 1e9)
+    for _ in range(3000):
+        lines = tuple(map(tuple, rng.uniform(1, 500, (3, 3)).tolist()))
+        levels = replace(verdict.basis.levels, rpm=rng.uniform(10, 1e4), lines=lines).scaled(
+            rng.uniform(1, 9)
+        )
+        learner.add(replace(verdict, basis=replace(verdict.basis, levels=levels)))
+    assert learner.progress.conditions <= MOST_CONDITIONS and len(learner.to_bytes()) < 150_000
+
+
+def test_slow_damage_is_not_absorbed_and_a_new_load_is_offered_until_it_is_accepted(tmp_path):
+    watch = Watch(RATE, learn_for=40, **PHYSICS)
+    watch.hear(running(50))
+    digest = watch.learner.model.digest
+    watch.hear(running(80, seed=1) * np.linspace(1, 2.6, 80 * RATE), running(50) * 2.6)
+    assert (watch.learner.model.digest, watch.alerts[-1]) == (digest, "raised fault")
+    (offer,) = watch.learner.offers
+    assert "times the level learnt" in offer.sentence
+    watch.restart()
+    watch.learner.accept(offer.id).save(tmp_path / "model.npz")
+    watch.monitor.set_model(eg.load(tmp_path / "model.npz"))
+    assert states(watch.hear(running(50) * 2.6)) == {"normal"} and watch.alerts[-1] == "cleared fault"
+    assert watch.learner.offers == []
+    with pytest.raises(InputError, match="on offer"):
+        watch.learner.accept(offer.id)
+
+
+def test_a_new_speed_is_offered_and_a_bearing_fault_never():
+    model = baseline_model([running(50)], RATE, **PHYSICS)
+    learner = Learner.watching(SignalFormat(RATE, "g"), model)
+    for rpm, fault in (1797, "outer_race"), (1200, None):
+        for verdict in verdicts_on(running(50, rpm, fault), RATE, model, **PHYSICS | {"rpm": rpm}):
+            assert not learner.add(verdict)
+    assert verdict.state == "normal"
+    assert [round(offer.rpm, -1) for offer in learner.offers] == [1200]
+
+
+def test_relearning_keeps_the_fault_classes(classifier):
+    watch = Watch(RATE, classifier, learn_for=40)
+    watch.hear(running(50), running(20, fault="outer_race"))
+    watch.relearn()
+    new_bearing = running(50, seed=2) * 2.5
+    watch.hear(new_bearing)
+    assert watch.learner.done and states(watch.hear(new_bearing)) == {"normal"}
+    assert watch.alerts == ["raised fault", "cleared fault"]
+    assert watch.hear(running(20, fault="inner_race"))[-1].label == "inner"
+
+
+def test_a_grave_fault_without_lines_is_caught_by_the_provisional_baseline():
+    watch = Watch(RATE, learn_for=999)
+    watch.hear(running(80))
+    impacts = np.convolve(np.random.default_rng(0).random(20 * RATE) < 0.002, noise(0.005, RATE, 2), "same")
+    assert "level" in kinds(watch.hear(running(20) + impacts)[-1]) and watch.alerts == ["raised fault"]
+
+
+def test_recordings_give_a_baseline_without_their_standstill_or_their_fault():
+    recordings = running(20), noise(9, RATE, 0.002), running(5, fault="outer_race")
+    learnt = learn_baseline(verdicts_on(each, RATE, bearing="6205", rpm=1797) for each in recordings)
+    assert learnt.left_out == {"the envelope shows a bearing fault": 5, AT_STANDSTILL: 9}
+    assert (learnt.seconds, len(learnt.baseline.conditions)) == (20, 1)
+
+
+def test_windows_give_the_baseline_that_their_signal_gives():
+    (joined,) = baseline_of_windows(running(20).reshape(-1, 1200), RATE).conditions
+    (streamed,) = baseline_model([running(20)], RATE).baseline.conditions
+    assert joined.upper.bands == pytest.approx(streamed.upper.bands, abs=0.2)
+    assert baseline_of_windows(np.empty((0, 1200)), RATE) is None
