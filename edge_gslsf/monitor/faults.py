@@ -31,10 +31,10 @@ VIOLENT_PEAK_G, VIOLENT_KURTOSIS = 20.0, 4.0  # impacts that no sound bearing gi
 # To vouch for a machine, a value must be back below this share of its limit, and a rise below this many dB.
 MARGIN, SETTLED = 0.9, 2.5
 
-_SITE_WORDS: dict[Site, str] = {
-    "outer_race": "outer|or|bpfo",
-    "inner_race": "inner|ir|bpfi",
-    "rolling_element": "ball|roller|rolling|bsf",
+_SITE_NAMES: dict[Site, str] = {
+    "outer_race": "outer|bpfo|^or(?![a-z])",
+    "inner_race": "inner|bpfi|^ir(?![a-z])",
+    "rolling_element": "ball|roll(er|ing)|bsf|^b[0-9]",
     "cage": "cage|ftf",
 }
 
@@ -107,8 +107,9 @@ def class_fault(seen: Observation) -> Fault | None:
 
 def site_of_label(label: str) -> Site | None:
     """The site that a class is named after, as `outer_race` and `OR2` are."""
-    words = re.findall("[a-z]+", label.casefold())
-    sites = [site for site, names in _SITE_WORDS.items() if set(words) & set(names.split("|"))]
+    sites = [
+        site for site, names in _SITE_NAMES.items() if re.search(f"(?<![a-z])({names})", label.casefold())
+    ]
     return sites[0] if len(sites) == 1 else None
 
 

@@ -20,7 +20,7 @@ HEALTH_A_GRADE = 25
 CRITICAL_HEALTH = HEALTH_A_GRADE  # and below
 
 # Without a baseline: a sound bearing's kurtosis is near 3, and its impacts stay below this peak.
-SOUND_KURTOSIS, IMPULSIVE_KURTOSIS, SOUND_PEAK_G = 3.0, 3.5, 2.0
+SOUND_KURTOSIS, IMPULSIVE_KURTOSIS, ADVANCED_KURTOSIS, SOUND_PEAK_G = 3.0, 3.5, 9.0, 2.0
 FULL_SPEED_RPM, SLOWEST_SHARE = 1000, 0.1  # slower shafts strike more softly, in proportion
 
 _BEARING = {
@@ -59,7 +59,7 @@ def grade_of(health: int) -> Grade:
 def absolute_damage(metrics: Metrics) -> float:
     """What the impacts alone say, without a baseline. Their shape cannot show `critical`; their size can."""
     kurtosis = metrics.kurtosis or SOUND_KURTOSIS
-    damage = min(decibels(kurtosis / SOUND_KURTOSIS), (ADVANCED + CRITICAL) / 2)
+    damage = ADVANCED * min(math.log(kurtosis / SOUND_KURTOSIS, ADVANCED_KURTOSIS / SOUND_KURTOSIS), 1.5)
     if kurtosis < IMPULSIVE_KURTOSIS or (peak := peak_in_g(metrics)) is None:
         return damage
     slowness = min(max((metrics.rpm or FULL_SPEED_RPM) / FULL_SPEED_RPM, SLOWEST_SHARE), 1)

@@ -135,9 +135,13 @@ class Learner:
             return False
         lesson = state.lesson
         lesson.add(verdict, self._factor, why or (ALARMED if alarmed else None))
-        if lesson.seconds < min(state.renew_at, self.learn_for) - verdict.duration / 2:
-            return False
-        return self._renew(verdict.duration)
+        heard = lesson.seconds + verdict.duration / 2
+        if heard >= self.learn_for and not verdict.basis.changing and self._has_heard_enough(heard):
+            return self._renew(provisional=False)
+        if heard >= state.renew_at:
+            state.renew_at = lesson.seconds + max(FIRST_PROVISIONAL, RENEWAL * lesson.seconds)
+            return self._renew(provisional=True)
+        return False
 
     def accept(self, id: int) -> Model:
         """Add an offered condition to the baseline, and return the new model."""
@@ -161,20 +165,21 @@ class Learner:
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode(self._state)
 
-    def _renew(self, frame_seconds: float) -> bool:
-        state, lesson = self._state, self._state.lesson
-        # What has turned out to be a standstill was no running.
-        missing = self.learn_for + lesson.standstill_seconds(STANDSTILL) - lesson.seconds
-        if finished := missing <= frame_seconds / 2:
-            lesson.release()
-        elif lesson.seconds < state.renew_at - frame_seconds / 2:
+    def _has_heard_enough(self, seconds: float) -> bool:
+        """What has turned out to be a standstill was no running, and has to be made up."""
+        lesson = self._state.lesson
+        if seconds - lesson.standstill_seconds(STANDSTILL) < self.learn_for:
             return False
-        state.renew_at = lesson.seconds + max(FIRST_PROVISIONAL, RENEWAL * lesson.seconds)
-        if not (baseline := lesson.baseline(STANDSTILL, provisional=not finished)):
+        lesson.release()
+        return seconds - lesson.standstill_seconds(STANDSTILL) >= self.learn_for
+
+    def _renew(self, *, provisional: bool) -> bool:
+        state = self._state
+        if not (baseline := state.lesson.baseline(STANDSTILL, provisional=provisional)):
             return False
         state.baseline, self.model = baseline, self._model_with(baseline)
-        if finished:
-            lesson.sums.conditions.clear()
+        if not provisional:
+            state.lesson.sums.conditions.clear()
         return True
 
     def _model_with(self, baseline: Baseline | None) -> Model | None:

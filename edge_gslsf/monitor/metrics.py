@@ -17,6 +17,7 @@ TREND_BANDS = (10, 1000), (1000, 4000), (4000, HIGHEST_HZ)  # Hz
 FEWEST_TURNS = 5  # to tell the shaft's line from drift and from its own double
 SPEED_ERROR = {True: 0.01, False: 0.06}  # by whether the speed was measured
 LOBE = 2  # bins on each side of a tone, through a Hann window
+FEWEST_IN_A_BLOCK, QUIETEST_SHARE = 12, 0.15
 QUIETEST_BAND = 1e-4  # of the signal's RMS. Below it lie only rounding and leakage.
 
 
@@ -75,6 +76,17 @@ def rotor_share(frame: Frame, metrics: Metrics) -> float:
     shaft = metrics.rpm / 60
     whole = _low_rms(frame, metrics.unit, min(10, 0.75 * shaft))
     return (metrics.amplitude_1x / _to_velocity(shaft, metrics.unit) / whole) ** 2 if whole else 0.0
+
+
+def level_between_impacts(frame: Frame) -> float:
+    """The RMS of the quietest milliseconds, without the slow swing of a rotor. Most faults leave it as it was."""
+    size = max(round(frame.sample_rate / 1000), FEWEST_IN_A_BLOCK)
+    blocks = frame.shape[: len(frame.shape) // size * size].reshape(-1, min(size, len(frame.shape)))
+    if not len(blocks):
+        return frame.rms
+    powers = np.einsum("ij,ij->i", blocks, blocks) / size - (np.einsum("ij->i", blocks) / size) ** 2
+    rank = int(QUIETEST_SHARE * len(powers))
+    return math.sqrt(max(np.partition(powers, rank)[rank], 0)) * frame.peak
 
 
 def _kurtosis(frame: Frame) -> float:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from edge_gslsf.model.levels import decibels
 from edge_gslsf.monitor.verdict import Check, Verdict
 
-RUNNING_SHARE = 0.35  # of the sound machine's level; what is quieter may be its neighbours
+RUNNING_SHARE = 1 / 3  # of the sound machine's level; what is quieter may be its neighbours
 # A level depends on the speed, so one that was too high counts as gone only at about that speed or above.
 LEVEL_CHECKS, SPEED_SHARE = {"baseline", "rotor", "velocity", "limits"}, 0.85
 COASTING = 1.0  # dB by which a level may fall from the first half of the wait to the second

@@ -10,6 +10,7 @@ from edge_gslsf.model.levels import amplitude, decibels
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import CHECK_SENSOR
+from edge_gslsf.monitor.metrics import level_between_impacts
 from edge_gslsf.monitor.quality import mains_hum
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
@@ -20,7 +21,6 @@ STANDSTILL = 0.27  # below it, what is heard comes from the neighbours
 IN_FULL = 0.5  # above it the machine runs, whatever the plant says
 LOST_SENSOR = 1 / 8  # below it, a machine that is known to run is not being heard
 FAINTEST_RECOGNISED = 1 / 20  # down to it, a fault or a class is known by its shape, whatever the gain
-LOUDEST_FAULT = 8  # times the sound machine's level, for a guess at that level
 
 # With nothing learnt, levels are in g. Uncalibrated, the full scale is taken for a usual sensor's.
 NOISE_G, FAINT_G, PLAINLY_RUNNING_G, USUAL_FULL_SCALE_G = 0.002, 0.006, 0.04, 40.0
@@ -157,15 +157,15 @@ class Running:
 
 
 def sound_rms(seen: Observation, verdict: Verdict) -> float:
-    """The RMS that this machine would have if it were sound, or a low guess at it."""
+    """The RMS that this machine would have if it were sound, or an estimate of it."""
     rms = seen.frame.rms
     if verdict.state == "normal":
         return rms
     if seen.compared:
         return rms / amplitude(seen.compared.louder)
-    # A damaged bearing rings at high frequencies, and leaves the low ones much as they were.
-    by_bearing = {"envelope", "sites", "classifier"}.issuperset(verdict.basis.found_by)
-    return max((seen.metrics.band_low or 0.0) if by_bearing else 0.0, rms / LOUDEST_FAULT)
+    if seen.classified and seen.classified.louder:
+        return rms / seen.classified.louder
+    return level_between_impacts(seen.frame)
 
 
 def _is_moving(levels: list[float]) -> bool:

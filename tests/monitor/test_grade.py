@@ -51,7 +51,7 @@ def test_the_bands_of_health():
 @pytest.mark.parametrize("site", ["outer_race", "inner_race"])
 def test_a_growing_fault_passes_through_every_grade(sound, site):
     verdicts = [
-        judge(simulate(3, RATE, site, severity=size), sound, **PHYSICS) for size in (0, 0.2, 0.35, 0.6, 3)
+        judge(simulate(3, RATE, site, severity=size), sound, **PHYSICS) for size in (0, 0.15, 0.35, 0.6, 3)
     ]
     assert [each.health for each in verdicts] == sorted((each.health for each in verdicts), reverse=True)
     assert list(dict.fromkeys(each.grade for each in verdicts)) == ["good", "early", "advanced", "critical"]
@@ -84,7 +84,7 @@ def test_a_baseline_serves_a_faster_recorder_and_another_unit():
 @pytest.mark.parametrize("recipe", ["field", "paper"])
 def test_a_model_of_format_1_grades_by_the_level_of_its_healthy_class(request, recipe):
     model = eg.load(request.config.rootpath / f"tests/released/0.1.0/models/format-1-{recipe}.npz")
-    signals = (simulate(3, RATE, "outer_race", severity=size, seed=5) for size in (0, 0.2, 3))
+    signals = (simulate(3, RATE, "outer_race", severity=size, seed=5) for size in (0, 0.12, 3))
     assert [judge(signal, model, **PHYSICS).grade for signal in signals] == ["good", "early", "critical"]
 
 

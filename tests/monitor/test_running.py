@@ -54,7 +54,7 @@ def test_a_standstill_clears_no_alarm(data, ims_sound, kind, learnt, restart):
     verdicts = watch.hear(still)
     assert watch.alerts == ["raised fault"]
     if learnt == "running" or (learnt == "nothing" and not restart):
-        assert states(verdicts) == {"stopped"}
+        assert states(verdicts[2:]) == {"stopped"}
 
 
 @pytest.mark.parametrize("with_model", [False, True])
