@@ -1,6 +1,6 @@
 """Grades, alarms and forecasts on runs to failure and rotor faults: python -m benchmarks.severity DATA
 
-Each figure stands beside a plain RMS threshold that has the same baseline and the same alarm delays, and whose
+Each figure stands beside a plain RMS threshold with the same baseline and the same alarm delays, whose
 grades begin at the same 1.4, 2 and 4 times the sound machine's level.
 """
 
@@ -142,7 +142,7 @@ def forecasts(verdicts, interval):
 
 
 def forecast_rows(runs):
-    """A constant guess is a range as wide as ours, placed in hindsight where it holds the truth most often."""
+    """A constant guess is a range as wide as ours, placed in hindsight where it does best."""
     cases = [(interval, *case) for verdicts, interval in runs for case in forecasts(verdicts, interval)]
     spoken = [(rig, left, outlook) for rig, left, outlook in cases if outlook and outlook.earliest]
     yield "Forecast: moments at which it speaks", f"{len(spoken)} of {len(cases)}", ""

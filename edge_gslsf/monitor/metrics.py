@@ -79,7 +79,7 @@ def rotor_share(frame: Frame, metrics: Metrics) -> float:
 
 
 def level_between_impacts(frame: Frame) -> float:
-    """The RMS of the quietest milliseconds, without the slow swing of a rotor. Most faults leave it as it was."""
+    """The RMS of the quietest milliseconds, without a rotor's slow swing. Most faults hardly raise it."""
     size = max(round(frame.sample_rate / 1000), FEWEST_IN_A_BLOCK)
     blocks = frame.shape[: len(frame.shape) // size * size].reshape(-1, min(size, len(frame.shape)))
     if not len(blocks):

@@ -1,6 +1,7 @@
 """Units of vibration: one spelling for each, and conversion between them."""
 
 import re
+from functools import lru_cache
 
 from edge_gslsf.errors import InputError
 
@@ -46,11 +47,13 @@ def standard_unit(text: str | None) -> str | None:
     return _SPELLINGS.get(key, text)
 
 
+@lru_cache(maxsize=64)  # each verdict asks several times
 def quantity(unit: str | None) -> str | None:
     """What a unit measures, such as "acceleration", or None if we do not know it."""
     return _SIZES.get(standard_unit(unit) or "", (None,))[0]
 
 
+@lru_cache(maxsize=64)
 def conversion(source: str | None, target: str | None, full_scale: float | None = None) -> float:
     """The factor that turns values in `source` into values in `target`; 1 unless both are known.
 

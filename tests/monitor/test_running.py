@@ -60,7 +60,7 @@ def test_a_standstill_clears_no_alarm(data, ims_sound, kind, learnt, restart):
 @pytest.mark.parametrize("with_model", [False, True])
 def test_a_repair_clears_the_alarm(data, ims_sound, with_model):
     watch = Watch(IMS_RATE, ims_sound if with_model else None, unit="g", **IMS)
-    watch.hear(*ims(data)[965:980], *ims(data)[982:], *ims(data)[200:230])
+    watch.hear(*ims(data)[935:950], *ims(data)[982:], *ims(data)[200:230])
     assert watch.alerts == ["raised fault", "cleared fault"]
 
 

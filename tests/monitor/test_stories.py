@@ -46,7 +46,7 @@ def tell(seed, models):
     """Act out one story, and yield each alert with the state that the machine was really in."""
     rng, machine = random.Random(seed), "sound"
     watch = Watch(RATE, rng.choice(models), bearing="6205", rpm=RPM, unit="g")
-    for step in ["run"] + rng.choices(STEPS, k=16):
+    for step in ["run", *rng.choices(STEPS, k=16)]:
         told = len(watch.events)
         if step == "run":
             if machine == "sound" and rng.random() < 0.7:
