@@ -1,12 +1,14 @@
 #!/bin/sh
 # Install or upgrade edge-gslsf as a service, from the checkout that holds this script.
-# For 64-bit Raspberry Pi OS and Debian, 12 or later. Configuration, models and state are never touched.
+# For 64-bit Raspberry Pi OS and Debian, 12 or later. Configuration, models and state are kept.
+# Each release is built and tried beside the one that runs, so an upgrade that fails changes nothing.
 set -eu
 umask 022
 
 name=edge-gslsf
 deploy=$(dirname "$(readlink -f "$0")")
-venv=/opt/$name
+program=/opt/$name
+release=$program/release-$(date -u +%Y%m%dT%H%M%SZ)
 config=/etc/$name/$name.toml
 
 refuse() {
@@ -49,31 +51,54 @@ install -d -o $name -g $name /var/cache/$name
 install -d -g $name -m 2750 /etc/$name
 [ -e $config ] || install -m 640 -g $name "$deploy/$name.toml" $config
 
-echo "== The program, in $venv"
+echo "== The program, in $release"
 # Built from a copy, so that root leaves nothing in the checkout, and on the disk, as /tmp may be in memory.
 TMPDIR=$(mktemp -d -p /var/tmp)
 export TMPDIR
-trap 'rm -rf "$TMPDIR"' EXIT
+trap 'rm -rf "$TMPDIR" "$release"' EXIT
 trap 'exit 1' HUP INT TERM
 mkdir "$TMPDIR/source"
 (cd "$deploy/.." && cp -R pyproject.toml setup.py README.md LICENSE edge_gslsf kernels "$TMPDIR/source")
-[ -x $venv/bin/pip ] || python3 -m venv $venv
-$venv/bin/pip install --quiet --no-cache-dir "$TMPDIR/source[all]"
-ln -sf $venv/bin/$name /usr/local/bin/$name
+python3 -m venv "$release"
+"$release/bin/pip" install --quiet --no-cache-dir "$TMPDIR/source[all]"
+"$release/bin/python" -I -c 'from edge_gslsf_kernels import lbfgs; assert lbfgs.__file__.endswith(".so")' 2>/dev/null ||
+    refuse "the optimiser could not be compiled; check that gcc and python3-dev work, then run this again"
 
 echo "== Compiling the kernels for this processor, and trying the whole path on simulated bearings"
-runuser -u $name -- env -i HOME=/var/cache/$name $venv/bin/$name demo >"$TMPDIR/demo" 2>&1 ||
-    refuse "the demo failed, so the service was not restarted: $(tail -n 3 "$TMPDIR/demo")"
+runuser -u $name -- env -i HOME=/var/cache/$name "$release/bin/$name" demo >"$TMPDIR/demo" 2>&1 ||
+    refuse "the demo failed, so nothing was replaced: $(tail -n 3 "$TMPDIR/demo")"
 
-echo "== The service"
-install -D -m 644 "$deploy/$name.service" /etc/systemd/system/$name.service
+echo "== The services"
+running=
+if [ -d /run/systemd/system ]; then
+    for unit in $name $name-serve; do
+        if systemctl is-active --quiet "$unit"; then running="$running $unit"; fi
+    done
+fi
+# From here on the new release stays, and a lost terminal must not leave the services stopped.
+trap '' HUP INT TERM
+trap 'rm -rf "$TMPDIR"' EXIT
+# shellcheck disable=SC2086
+[ -z "$running" ] || systemctl stop $running
+find $program -mindepth 1 -maxdepth 1 ! -path "$release" -exec rm -rf {} +
+ln -s "$release/bin" $program/bin
+ln -sf $program/bin/$name /usr/local/bin/$name
+# A command that was run as root may have left files that the service cannot write.
+chown -R $name:$name /var/lib/$name
+# Kernels that were compiled before this release belong to an older one.
+find /var/cache/$name -type f -name '*.nb[ic]' ! -newer "$release/pyvenv.cfg" -delete
+install -D -m 644 -t /etc/systemd/system "$deploy/$name.service" "$deploy/$name-serve.service"
+install -D -m 644 "$deploy/$name.tmpfiles" /etc/tmpfiles.d/$name.conf
 if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
-    systemctl try-restart $name
+    systemd-tmpfiles --create $name.conf || echo "warning: restart this computer before using an MCC 172" >&2
+    # shellcheck disable=SC2086
+    [ -z "$running" ] || systemctl start $running ||
+        refuse "the new release is installed but did not start; see: journalctl -u $name"
 fi
 
 cat <<DONE
-Installed $($venv/bin/$name --version). To start monitoring, edit $config, then:
+Installed $($program/bin/$name --version). To start monitoring, edit $config, then:
   sudo -u $name $name check $config
-  sudo systemctl enable --now $name
+  sudo systemctl enable --now $name $name-serve
 DONE

@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from edge_gslsf.errors import InputError
@@ -67,8 +69,9 @@ class RecordingSession:
         writers = self._writers_of[source]
         match event:
             case Block():
+                timed = replace(event, time=event.time or datetime.now(UTC))  # one time for all channels
                 for writer in writers:
-                    writer.add(event)
+                    writer.add(timed)
             case Paused():
                 for writer in writers:
                     writer.end_file()

@@ -9,7 +9,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.publish.probe import probe
 from edge_gslsf.publish.settings import Mqtt, Sparkplug
 from tests.support.broker import PATIENCE, free_port, wait_until
-from tests.support.publishing import POINTS, alert
+from tests.support.publishing import POINTS, alert, state
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -29,6 +29,15 @@ def test_the_unit_is_valid_and_hardened(tmp_path):
     assert verified.returncode == 0, verified.stderr
     rated = run("systemd-analyze", "security", "--offline=true", "--threshold=25", unit)
     assert rated.returncode == 0, rated.stdout
+
+
+def test_the_mcc172s_lock_files_are_made_open_to_all(tmp_path):
+    rules = (DEPLOY / "edge-gslsf.tmpfiles").read_text().replace("root root", "- -")
+    (tmp_path / "rules.conf").write_text(rules)
+    made = run("systemd-tmpfiles", "--create", f"--root={tmp_path}", tmp_path / "rules.conf")
+    assert made.returncode == 0, made.stderr
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (tmp_path / "tmp").iterdir()}
+    assert modes == dict.fromkeys([".mcc_spi_lockfile", *(f".mcc_hat_lockfile_{n}" for n in range(8))], 0o666)
 
 
 def test_the_installer_passes_shellcheck_and_refuses_arguments():
@@ -52,7 +61,7 @@ def test_the_mosquitto_example_lets_a_node_speak_for_itself_alone(
         "/etc/mosquitto": DEPLOY / "mosquitto",
     }.items():
         example = example.replace(there, str(here))
-    broker.configure(example, users={"line": "word", "scada": "other"})
+    broker.configure(example, users={"line": "word", "scada": "other", "fleet": "other"})
     broker.restart()
     scada = broker.subscribe(login=("scada", "other"))
     scada.publish("spBv1.0/STATE/scada", '{"online": true, "timestamp": 1}', retain=True)
@@ -74,3 +83,13 @@ def test_the_mosquitto_example_lets_a_node_speak_for_itself_alone(
     scada.wait("edge-gslsf/line/pump/alert", id=sent.id)
     wait_until(lambda: scada.on("spBv1.0/plant/DDATA/line/pump"))
     assert not running.problems
+
+    fleet = broker.subscribe(login=("fleet", "other"))
+    running.alert([alert()])
+    running.state(state())
+    fleet.wait("edge-gslsf/line/pump/state")
+    assert {message.topic for message in fleet.messages} <= {
+        "edge-gslsf/line/status",
+        "edge-gslsf/line/pump/state",
+        "spBv1.0/STATE/scada",
+    }
