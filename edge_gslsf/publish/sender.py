@@ -16,7 +16,7 @@ from edge_gslsf.publish.output import Output
 
 log = logging.getLogger(__name__)
 
-IDLE_SECONDS = 0.5  # half the shortest keep-alive
+IDLE_SECONDS = 2.0  # new messages wake the sender at once; this is for retries and the keep-alive
 FIRST_RETRY, SLOWEST_RETRY = 0.25, 5.0
 ONE_SESSION = (
     "the broker allows this user only one session, and so one last will: if this node dies, Sparkplug "
@@ -140,7 +140,7 @@ class Sender(threading.Thread):
         elif any(output.has_audience and output.trends for output in self._outputs):
             pause = 1 / CATCH_UP_RATE
         else:
-            pause = IDLE_SECONDS
+            pause = min(IDLE_SECONDS, self._node.settings.keepalive / 4)
             if not self.stalled:
                 self.idle_at = began
         try:

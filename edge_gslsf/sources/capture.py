@@ -15,14 +15,15 @@ from typing import IO, Any
 import msgspec
 
 from edge_gslsf.sources.clock import FrameClock
-from edge_gslsf.sources.drivers import CaptureFormat, Chunk, Device
-from edge_gslsf.sources.events import TICK, SourceError, Stream
+from edge_gslsf.sources.drivers import READ_SECONDS, CaptureFormat, Chunk, Device
+from edge_gslsf.sources.events import SourceError, Stream
 from edge_gslsf.sources.pcm import Inputs
 from edge_gslsf.sources.settings import Hardware
 
 OPENING_LIMIT = 20.0  # seconds; a Pi that is still booting is slow
 SILENCE_LIMIT = 5.0
 EXIT_LIMIT = 1.0
+WAIT_SECONDS = 1.6 * READ_SECONDS  # so a device that works causes no idle wake-ups
 _END = object()  # follows a capture process's last message
 
 
@@ -54,7 +55,7 @@ def count_channels(settings: Hardware) -> int:
 
 
 def _run_driver(driver: str, job: str, request: dict[str, Any]) -> Generator[Any, None, None]:
-    """Start a capture process, and yield its messages, or None for each tick without one."""
+    """Start a capture process, and yield its messages, or None after each wait for one."""
     command = [sys.executable, "-Pm", "edge_gslsf.sources.drivers", str(os.getpid()), driver, job]
     child = subprocess.Popen(
         [*command, json.dumps(request)],
@@ -98,6 +99,6 @@ def _receive(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
 
 def _take(messages: "queue.SimpleQueue[Any]") -> Any:
     try:
-        return messages.get(timeout=TICK)
+        return messages.get(timeout=WAIT_SECONDS)
     except queue.Empty:
         return None

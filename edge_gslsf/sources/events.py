@@ -7,7 +7,7 @@ from datetime import datetime
 from edge_gslsf.arrays import Samples
 from edge_gslsf.signal.format import SignalFormat
 
-TICK = 0.3  # seconds
+TICK = 0.2  # seconds that a thread waits before it looks whether it should stop
 STALLED = "no samples are arriving"  # the reason of an outage in which nothing has failed yet
 
 
@@ -56,7 +56,7 @@ class Ended:
 Event = Block | Outage | Paused | Ended
 
 Stream = Generator[Block | Paused | None, None, None]
-"""An open source. While it waits it yields None every `TICK`, so that it can be watched and stopped."""
+"""An open source. While it waits it yields None at least once a second, so that it can be watched and stopped."""
 
 
 class SourceError(Exception):
