@@ -56,7 +56,7 @@ class Ended:
 Event = Block | Outage | Paused | Ended
 
 Stream = Generator[Block | Paused | None, None, None]
-"""An open source. While it waits it yields None at least once a second, so that it can be watched and stopped."""
+"""An open source. While it waits it yields None at least once a second, so that it can be stopped."""
 
 
 class SourceError(Exception):
