@@ -18,7 +18,7 @@ refuse() {
 
 [ $# -eq 0 ] || refuse "this script takes no arguments; see docs/deploy.md"
 [ "$(id -u)" -eq 0 ] || refuse "this needs root; run: sudo $0"
-command -v dpkg >/dev/null || refuse "this needs Raspberry Pi OS or Debian"
+command -v dpkg >/dev/null || refuse "this needs Raspberry Pi OS, Debian or Ubuntu"
 # Not uname: a 32-bit Pi OS may run a 64-bit kernel.
 case $(dpkg --print-architecture) in
 arm64 | amd64) ;;
