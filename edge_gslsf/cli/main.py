@@ -15,18 +15,35 @@ from edge_gslsf.cli.demo import demo
 from edge_gslsf.cli.devices import devices
 from edge_gslsf.cli.diagnose import diagnose
 from edge_gslsf.cli.evaluate import evaluate
+from edge_gslsf.cli.history import history
 from edge_gslsf.cli.inspect import inspect
 from edge_gslsf.cli.output import complain
 from edge_gslsf.cli.record import record
+from edge_gslsf.cli.relearn import relearn
 from edge_gslsf.cli.reproduce import reproduce
 from edge_gslsf.cli.run import run
+from edge_gslsf.cli.status import status
 from edge_gslsf.cli.train import TrainCommand, train
 from edge_gslsf.errors import InputError
 
 BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in demo, devices, record, inspect, train, evaluate, diagnose, check, run, reproduce:
+for command in (
+    demo,
+    devices,
+    record,
+    inspect,
+    train,
+    evaluate,
+    diagnose,
+    check,
+    run,
+    status,
+    history,
+    relearn,
+    reproduce,
+):
     app.command(cls=TrainCommand if command is train else None)(command)
 
 

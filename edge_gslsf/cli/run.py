@@ -2,15 +2,19 @@
 
 import os
 import platform
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from edge_gslsf.errors import InputError
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 SCRATCH_BYTES = 4 << 20
 
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The daemon's TOML configuration.")]
+PointName = Annotated[str, typer.Argument(metavar="POINT", help="A point's name in the configuration.")]
 
 
 def run(path: ConfigPath) -> None:
@@ -18,6 +22,8 @@ def run(path: ConfigPath) -> None:
 
     SIGHUP loads the models again. SIGTERM or Ctrl-C stops it, as does the end of its files.
     """
+    if sys.platform == "win32":
+        raise InputError("run needs Linux; on this computer use record, train and diagnose")
     from edge_gslsf.daemon.signals import signalled
 
     with signalled() as requests:

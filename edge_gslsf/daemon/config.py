@@ -12,14 +12,16 @@ from ftfy import guess_bytes
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from edge_gslsf.daemon.assets import with_shared_speed
 from edge_gslsf.errors import InputError
-from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
+from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings, parse_speed
 from edge_gslsf.publish.settings import Mqtt, check_name, check_topic
-from edge_gslsf.sources.settings import ChannelKey, File, Pipe, SourceSettings
-from edge_gslsf.state.settings import WaveformSettings
+from edge_gslsf.sources.settings import ChannelKey, File, Pipe, SourceSettings, Tacho
+from edge_gslsf.state.settings import HistorySettings, WaveformSettings
 
 MAX_BYTES = 1 << 20
 MAX_POINTS = 256
+LEARN_FOR = 86_400.0
 SOURCE_TYPES = {kind.__struct_config__.tag: kind for kind in get_args(SourceSettings)}
 
 Table = TypeVar("Table", bound=Struct)
@@ -29,19 +31,32 @@ Interval = Annotated[float, Meta(ge=0.1, le=86_400)]
 class Point(MonitorSettings, frozen=True, kw_only=True):
     source: str
     channel: Annotated[int, Meta(ge=1)] | str | None = None
+    asset: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
+    description: Annotated[str, Meta(max_length=500)] | None = None
     model: Path | None = None
+    learn_for: Annotated[float, Meta(ge=0, le=1e8)] | None = None
     rpm_topic: str | None = None
     rpm_stale_after: Interval = 30.0
+    run_topic: str | None = None
+    tacho_channel: Annotated[int, Meta(ge=1)] | str | None = None
     alarms: AlarmSettings = AlarmSettings()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.rpm_topic is not None:
-            check_topic("rpm_topic", self.rpm_topic)
-            if self.rpm is not None:
-                raise InputError("rpm and rpm_topic are both set; keep one")
-        elif self.bearing is not None and self.rpm is None:
-            raise InputError("a bearing's fault frequencies need the shaft's speed; add rpm or rpm_topic")
+        for key in "rpm_topic", "run_topic":
+            if (topic := getattr(self, key)) is not None:
+                check_topic(key, topic)
+        if self.tacho_channel is not None and self.tacho_channel == self.channel:
+            raise InputError("tacho_channel and channel are the same; give the tachometer's own channel")
+
+    @property
+    def has_speed(self) -> bool:
+        return (self.rpm, self.rpm_topic, self.tacho_channel) != (None, None, None)
+
+    @property
+    def learning_seconds(self) -> float:
+        """How long it learns for, whenever it does."""
+        return LEARN_FOR if self.learn_for is None else self.learn_for
 
 
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -51,27 +66,49 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     mqtt: Mqtt = Mqtt()
     alarms: AlarmSettings = AlarmSettings()
     waveforms: WaveformSettings = WaveformSettings()
+    history: HistorySettings = HistorySettings()
     sources: dict[str, SourceSettings] = {}
     points: dict[str, Point] = {}
 
     def points_of(self, source: str) -> list[str]:
         return [name for name, point in self.points.items() if point.source == source]
 
-    def wanted(self) -> dict[str, tuple[SourceSettings, list[ChannelKey]]]:
-        """Each source that is in use, with the channel of each of its points."""
+    def tachometers_of(self, source: str) -> list[int | str]:
+        channels = (self.points[name].tacho_channel for name in self.points_of(source))
+        return list(dict.fromkeys(channel for channel in channels if channel is not None))
+
+    def wanted(self) -> dict[str, tuple[SourceSettings, list[ChannelKey | Tacho]]]:
+        """Each source that is in use, with the channel of each of its points and then its tachometers."""
         return {
-            name: (source, [self.points[point].channel for point in points])
+            name: (source, [*channels, *map(Tacho, self.tachometers_of(name))])
             for name, source in self.sources.items()
-            if (points := self.points_of(name))
+            if (channels := [self.points[point].channel for point in self.points_of(name)])
         }
+
+    def columns(self, name: str) -> tuple[int, int | None]:
+        """Where a point's vibration and its tachometer are in its source's blocks."""
+        point = self.points[name]
+        points, tachometers = self.points_of(point.source), self.tachometers_of(point.source)
+        if point.tacho_channel is None:
+            return points.index(name), None
+        return points.index(name), len(points) + tachometers.index(point.tacho_channel)
+
+    def check_point(self, name: str) -> None:
+        if name not in self.points:
+            raise InputError(f"there is no point {name!r}; {_cure(name, self.points)}")
 
 
 def load_config(path: Path, *, needs_points: bool = True) -> Config:
     """Read and check a configuration. Its paths come back absolute; the files need not exist."""
     try:
-        config = _build(_parse(path), path.absolute().parent)
+        top = _parse(path)
+        if not needs_points and "points" not in top:
+            top.setdefault("node", "fleet")  # it only listens, and names no topic
+        config = _build(top, path.absolute().parent)
         if needs_points and not config.points:
-            raise InputError("there is nothing to watch; add a [points.NAME] table with its source and model")
+            raise InputError(
+                "there is nothing to watch; add a [points.NAME] table with its source and channel"
+            )
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return config
@@ -117,14 +154,39 @@ def _build(top: dict[str, Any], folder: Path) -> Config:
             raise InputError(f"the point {name!r} also names a folder; begin it with a letter or digit")
         if isinstance(own := table.get("alarms", {}), dict):
             table["alarms"] = top.get("alarms", {}) | own
-        if type(table.get("bearing")) is int:
-            table["bearing"] = str(table["bearing"])
+        if "bearing" in table:
+            table["bearing"] = _as_designations(table["bearing"])
+        if isinstance(rpm := table.get("rpm"), str) and "-" in rpm:
+            table["rpm"] = parse_speed(rpm)
         config.points[name] = point = convert(table, Point, f"points.{name}")
         if point.source not in sources:
             raise InputError(
                 f"[points.{name}] has no source {point.source!r}; {_cure(point.source, sources)}"
             )
-    return config
+    shared = {name: with_shared_speed(name, config.points, set(table)) for name, table in points.items()}
+    for name, point in shared.items():
+        _check_speed(name, point, set(points[name]))
+    return replace(config, points=shared)
+
+
+def _as_designations(bearing: Any) -> Any:
+    """`6205` means `"6205"`."""
+    if isinstance(bearing, list):
+        return [str(each) if type(each) is int else each for each in bearing] or None
+    return str(bearing) if type(bearing) is int else bearing
+
+
+def _check_speed(name: str, point: Point, stated: set[str]) -> None:
+    """Refuse a key that would silently do nothing."""
+    problem = None
+    if point.bearing is not None and not point.has_speed:
+        problem = "a bearing's fault frequencies need the shaft's speed; add rpm, rpm_topic or tacho_channel"
+    elif "tacho_pulses" in stated and point.tacho_channel is None:
+        problem = "tacho_pulses needs a tachometer; add tacho_channel"
+    elif "rpm" in stated and point.rpm_ratio != 1 and not (point.rpm_topic or point.tacho_channel):
+        problem = "rpm_ratio applies to rpm_topic or a tachometer; give rpm as this shaft's own speed"
+    if problem:
+        raise InputError(f"points.{name}: {problem}")
 
 
 def _named_tables(top: dict[str, Any], key: str) -> dict[str, dict[str, Any]]:

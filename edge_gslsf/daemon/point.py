@@ -1,169 +1,206 @@
-"""One measuring point: its source's events in, an update for each verdict out."""
+"""One measuring point: its source's events in, its verdicts to its reporter and its learning."""
 
 import logging
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from datetime import datetime
-from functools import partial
+import math
+import time
+from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
-from edge_gslsf.daemon.config import Config
-from edge_gslsf.daemon.models import Candidate, LastGoodModel
-from edge_gslsf.daemon.speed import SpeedTopic
+from edge_gslsf.daemon.learning import Learning
+from edge_gslsf.daemon.models import Candidate, ModelFiles, Stored
+from edge_gslsf.daemon.reporter import Reporter
+from edge_gslsf.daemon.shared import Shared
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
-from edge_gslsf.monitor.alarms import Alarms, AlarmState
+from edge_gslsf.monitor.grade import CHECK_SENSOR
 from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.events import Block
-from edge_gslsf.state.clips import ClipBuffer, ClipStore
-from edge_gslsf.state.messages import Alert, PointState, Trend, now
-from edge_gslsf.state.problems import Problems
-from edge_gslsf.state.update import Sink, Update
+from edge_gslsf.state.control import Live
+from edge_gslsf.state.messages import Trend, now
+from edge_gslsf.state.plant import Action, PointNow
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Shared:
-    """What all the points of a daemon use."""
-
-    config: Config
-    problems: Problems
-    disk: Executor
-    clips: ClipStore
-    speeds: dict[str, SpeedTopic]
-    sinks: list[Sink]
+STALE_SECONDS = 30.0
 
 
 class WatchedPoint:
-    """For the verdict thread only."""
+    """For the verdict thread only, but for `check` and `reconfigure`."""
 
-    def __init__(self, name: str, model: Candidate, alarms: AlarmState | None, shared: Shared) -> None:
-        self.name, config = name, shared.config
-        self._settings = settings = config.points[name]
-        self._last_good = LastGoodModel(config.state_dir, name, shared.disk, shared.problems)
-        if isinstance(model, InputError):
-            error, model = model, self._last_good.instead_of(model)
-            self._last_good.report(error)
-        self._model: Model | None = model
-        self._column = config.points_of(settings.source).index(name)
-        self._interval, self._sinks = config.metrics_interval, shared.sinks
-        self._alarms = Alarms(settings.alarms, alarms)
-        self._speed = shared.speeds.get(settings.rpm_topic or "")
-        self._clips = ClipBuffer(config.waveforms, shared.clips)
-        self._monitor: Pipeline | None = None
-        self._format: tuple[float, str | None, float | None] | None = None
-        self._told: object = None
-        self._trend_due = 0.0
+    def __init__(self, name: str, configured: Candidate, reporter: Reporter, shared: Shared) -> None:
+        self.name, self._reporter, self._shared = name, reporter, shared
+        self._settings = shared.config.points[name]
+        self._column, self._tacho_column = shared.config.columns(name)
+        self.files = ModelFiles(shared.config, name, shared.problems)
+        self.learning = Learning(name, self.files, self.files.start(configured), shared)
+        self._pipeline: Pipeline | None = None
+        self._format: SignalFormat | None = None
+        self._into_second = 0  # samples since the last verdict
+        self._follows_on = False  # whether the next sample continues the last
+        self._snapshot_origin: datetime | None = None  # the time at which the pipeline's own was 0
+        self._judged_at = -math.inf
 
     @property
     def digest(self) -> str | None:
-        return self._model.digest if self._model else None
+        return self.learning.model.digest if self.learning.model else None
 
     def feed(self, block: Block) -> None:
         """Raises `InputError` if the point's model cannot work on this signal."""
-        rate, unit, full_scale = (
-            block.sample_rate,
-            block.formats[self._column].unit,
-            block.formats[self._column].full_scale,
-        )
-        monitor = self._monitor
-        if monitor is None or (rate, unit, full_scale) != self._format:
-            monitor = self._open(rate, unit, full_scale)
-            self._clips.begin(self.name, SignalFormat(rate, unit, full_scale))
+        format, pipeline = block.formats[self._column], self._pipeline
+        if pipeline is None or format != pipeline.format:
+            pipeline = self._open(format)
         elif block.lost:
-            self._judge(monitor.gap(block.lost / rate))
-            self._clips.begin(self.name, SignalFormat(rate, unit, full_scale))
-        if self._speed:
-            monitor.reported_rpm = self._speed.rpm(self._settings.rpm_stale_after)
-        samples = block.samples[:, self._column]
-        self._clips.add(samples)
-        self._judge(monitor.feed(samples))
+            self._judge(pipeline.gap(block.lost / format.sample_rate))
+            self._break_off()
+        if block.time and not self._snapshot_origin:
+            self._snapshot_origin = block.time - timedelta(seconds=pipeline.time)
+        if not self._follows_on:
+            self._reporter.clips.begin(format)
+            self._follows_on = True
+        pipeline.reported_rpm = self._shared.topics.speed(self._settings)
+        pipeline.run_signal = self._shared.topics.running(self._settings)
+
+        # No further than the next verdict at a time, since that may change the model or end a clip.
+        # So nothing depends on the size of the blocks, which changes with the speed of a replay.
+        second, start = round(format.sample_rate), 0
+        while start < len(block.samples):
+            frames = block.samples[start : start + second - self._into_second]
+            start += len(frames)
+            self._into_second = (self._into_second + len(frames)) % second
+            samples = frames[:, self._column]
+            self._reporter.clips.add(samples)
+            tacho = None if self._tacho_column is None else frames[:, self._tacho_column]
+            self._judge(pipeline.feed(samples, tacho))
 
     def no_signal(self, cause: str, seconds: float) -> None:
         reason = f"There is no signal to judge: {cause}."
-        if self._monitor:
-            self._judge(self._monitor.outage(reason, seconds))
+        if self._pipeline:
+            self._judge(self._pipeline.outage(reason, seconds))
         else:
-            self._judge([Verdict(state="sensor_fault", reason=reason, duration=seconds)])
-        self._clips.finish()
+            self._judge([Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR, duration=seconds)])
+        self._break_off()
 
     def finish(self) -> None:
-        """The signal has ended."""
-        if self._monitor:
-            self._judge(self._monitor.finish())
-        self._clips.finish()
+        """The signal, or one snapshot, has ended."""
+        if self._pipeline:
+            self._judge(self._pipeline.finish())
+        self._reporter.end_interval()
+        self._break_off()
+        self._snapshot_origin = None
 
-    def interrupt(self) -> None:
-        self._clips.finish()
+    def stop(self) -> None:
+        self._reporter.end_interval()
+        self._reporter.clips.finish()
+        self.learning.save()
 
-    def offer(self, model: Candidate) -> None:
-        """Take a new model between two blocks, or say why the old one stays."""
+    def check(self, model: Model) -> None:
+        """Raise `InputError` unless the model suits the point's signal. Any thread may call it."""
+        if self._format is None:
+            raise InputError(f"{self.name} has had no signal yet to check the model against; try again later")
+        Pipeline(self._format, self._settings, model)
+
+    def reconfigure(self, configured: Candidate) -> Stored | None:
+        """On the disk thread: what the point should adopt after a reload, if anything."""
+        if isinstance(configured, Model) and self._format:
+            try:
+                self.check(configured)
+            except InputError as error:
+                configured = error
+        return self.files.reconfigure(configured)
+
+    def adopt(self, stored: Stored) -> None:
+        """Judge and learn as the files now say, from the next verdict on."""
+        self.learning = Learning(self.name, self.files, stored, self._shared)
+        if self._pipeline:
+            try:
+                self.learning.open(self._pipeline.format)
+                self._apply_model(self._pipeline)
+            except InputError:
+                self._pipeline = None  # the next block finds another model, or says why none will do
+        log.info("%s: the model is now %.12s", self.name, self.digest or "none")
+
+    def accept(self, condition: str) -> str:
+        description = self.learning.accept(condition)
+        if self._pipeline:
+            self._apply_model(self._pipeline)
+        return description
+
+    def end_alarms(self, reason: str) -> bool:
+        """Says whether any stood. What the pipeline remembers is of the machine before its repair."""
+        self._pipeline = None
+        return self._reporter.end_alarms(reason)
+
+    def now(self) -> PointNow:
+        model = self.learning.model
+        faults = map(str, model.classes[~model.healthy]) if model else ()
+        return PointNow(
+            state=self._reporter.state(),
+            trend=self._reporter.trend,
+            stale=time.monotonic() - self._judged_at >= STALE_SECONDS,
+            asset=self._settings.asset,
+            description=self._settings.description,
+            learning=self.learning.sentence,
+            conditions=self.learning.conditions,
+            classes=tuple(faults),
+        )
+
+    def live(self) -> Live:
+        state, latest = self._reporter.state(), self._reporter.latest
+        if not (state and latest and self._format):
+            raise InputError(state.reason if state else f"{self.name} has had no signal yet")
+        samples = self._reporter.clips.latest(1.0 if self._follows_on else 0.0)
+        return Live(samples.tobytes(), self._format, state, Trend.of(self.name, state.time, latest[0]))
+
+    def _open(self, format: SignalFormat) -> Pipeline:
+        self._pipeline, self._format, self._snapshot_origin = None, format, None
+        self._break_off()
+        pipeline = Pipeline(format, self._settings)
         try:
-            if isinstance(model, InputError):
-                raise model
-            if (digest := model.digest if model else None) != self.digest:
-                if self._monitor:
-                    self._monitor.set_model(model)
-                    if model:
-                        self._last_good.keep(model)
-                self._model = model
-                log.info("%s: the model is now %.12s", self.name, digest or "none")
+            self.learning.open(format)
+            self._apply_model(pipeline)
         except InputError as error:
-            self._last_good.report(error)
-        else:
-            self._last_good.resolve()
+            if self.learning.is_own:
+                raise InputError(f"{error}; or, if the signal has changed for good, use 'relearn'") from None
+            previous = Stored(self.files.previous_instead_of(error), None)
+            self.learning = Learning(self.name, self.files, previous, self._shared)
+            self.learning.open(format)
+            self._apply_model(pipeline)
+        self._pipeline = pipeline
+        return pipeline
 
-    def _open(self, rate: float, unit: str | None, full_scale: float | None) -> Pipeline:
-        monitor_with = partial(Pipeline, SignalFormat(rate, unit, full_scale), self._settings)
-        self._monitor = None
-        try:
-            self._monitor = monitor_with(self._model)
-        except InputError as error:
-            previous = self._last_good.instead_of(error)
-            self._monitor, self._model = monitor_with(previous), previous
-            self._last_good.report(error)
-        self._format = rate, unit, full_scale
-        if self._model:
-            self._last_good.keep(self._model)
-        return self._monitor
+    def _apply_model(self, pipeline: Pipeline) -> None:
+        model = self.learning.model
+        pipeline.set_model(model)
+        pipeline.learning = self.learning.active
+        self._reporter.has_model = model is not None
+        if model:
+            self._shared.disk.submit(self.files.keep_copy, model)
+
+    def _break_off(self) -> None:
+        """The next sample does not follow on from the last."""
+        self._reporter.clips.finish()
+        self._into_second, self._follows_on = 0, False
 
     def _judge(self, verdicts: list[Verdict]) -> None:
         for verdict in verdicts:
-            time = now()
-            alerts = self._alerts(verdict, time)
-            alarms = self._alarms.state
-            news = verdict.state, verdict.label, verdict.fault, alarms
-            if self._told is None:
-                log.info("%s: first verdict, %s: %s", self.name, verdict.state, verdict.reason)
-            state = trend = None
-            if self._trend_due < verdict.duration / 2:
-                self._trend_due = max(0.0, self._trend_due + self._interval)
-                trend = Trend.of(self.name, time, verdict)
-            self._trend_due -= verdict.duration
-            if trend or news != self._told:
-                state, self._told = PointState.of(self.name, time, verdict, alarms), news
-            update = Update(
-                time=time, point=self.name, alarms=alarms, alerts=alerts, state=state, trend=trend
-            )
-            for sink in self._sinks:
-                sink(update)
+            self._judged_at = time.monotonic()
+            moment = now()
+            if self._snapshot_origin:
+                moment = self._snapshot_origin + timedelta(seconds=verdict.time - verdict.duration)
+            self._reporter.learning = self.learning.share
+            self._reporter.report(verdict, moment)
+            self._learn(verdict, moment)
 
-    def _alerts(self, verdict: Verdict, time: datetime) -> tuple[Alert, ...]:
-        alerts = [Alert.of(self.name, time, event) for event in self._alarms.update(verdict)]
-        if not alerts:
-            return ()
-        ago = self._monitor.time - verdict.time if self._monitor else 0.0
-        waveform = self._clips.capture(alerts[-1], ago)
-        return tuple(replace(alert, waveform=waveform) for alert in alerts)
-
-
-def log_alerts(update: Update) -> None:
-    """A sink."""
-    for alert in update.alerts:
-        level = logging.WARNING if alert.event == "raised" else logging.INFO
-        what = alert.event, alert.severity, alert.state, alert.reason, alert.id
-        log.log(level, "%s: %s %s (%s): %s [%s]", update.point, *what)
+    def _learn(self, verdict: Verdict, moment: datetime) -> None:
+        learning = self.learning
+        conditions = learning.conditions_learnt
+        if not (learning.add(verdict, alarmed=self._reporter.alarms.faulty) and self._pipeline):
+            return
+        self._apply_model(self._pipeline)
+        if verdict.state != "fault" and (learning.conditions_learnt > conditions or not learning.active):
+            self._reporter.save_routine_clip("baseline")
+        if not learning.active:
+            log.info("%s has learnt its baseline. %s", self.name, learning.sentence)
+            text = learning.sentence or ""
+            self._shared.history.record(Action(time=moment, point=self.name, kind="learnt", text=text))

@@ -2,66 +2,93 @@
 
 import logging
 import time
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from edge_gslsf.daemon.actions import Actions
+from edge_gslsf.daemon.clock import ClockWatch
 from edge_gslsf.daemon.config import Config, load_config
-from edge_gslsf.daemon.models import Candidate, load_models
-from edge_gslsf.daemon.point import Shared, WatchedPoint, log_alerts
+from edge_gslsf.daemon.models import load_models
+from edge_gslsf.daemon.point import WatchedPoint
+from edge_gslsf.daemon.reporter import Reporter, log_alerts
+from edge_gslsf.daemon.shared import Shared
 from edge_gslsf.daemon.signals import Requests
-from edge_gslsf.daemon.speed import SpeedTopic
 from edge_gslsf.daemon.systemd import notify
+from edge_gslsf.daemon.topics import PlantTopics
 from edge_gslsf.errors import InputError
+from edge_gslsf.monitor.alarms import Alarms
 from edge_gslsf.publish.publisher import Publisher
-from edge_gslsf.sources.events import Block, Ended, Event, Outage
+from edge_gslsf.sources.events import Block, Ended, Event, Outage, Paused
 from edge_gslsf.sources.feeds import Feeds
 from edge_gslsf.sources.settings import Hardware, Pipe
-from edge_gslsf.state.clips import ClipStore
+from edge_gslsf.state.clip_store import ClipStore
+from edge_gslsf.state.control import ending_alarms
+from edge_gslsf.state.history import History
 from edge_gslsf.state.lock import owning
 from edge_gslsf.state.messages import SourceStatus, Status
 from edge_gslsf.state.outbox import Outbox
+from edge_gslsf.state.plant import Plant
 from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.requests import listening
 from edge_gslsf.state.update import Sink
+from edge_gslsf.state.view import View
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.2
 ROUND_SECONDS = 1.0
 STATUS_SECONDS = 10.0
-CLOCK_STEP = 5.0
+REMOVED_REASON = "The point was removed from the configuration, and is no longer watched."
 SILENCE_LIMIT = 30.0  # even a dead source reports its outage every second
 DELIVERY_SECONDS, PARTING_SECONDS = 10.0, 0.5  # the wait for the broker when the signal ends, and on a stop
 
 
 def serve(path: Path, config: Config, requests: Requests) -> None:
     """Monitor until a stop is requested or every source has ended."""
-    with owning(config.state_dir), ThreadPoolExecutor(1, "disk") as background:
-        Daemon(path, config, background).run(requests)
+    with owning(config.state_dir), ThreadPoolExecutor(1, "disk") as disk:
+        Daemon(path, config, disk).run(requests)
 
 
 class Daemon:
-    """The thread that calls `run` is the verdict thread. Only `_read_models` runs on another."""
+    """The thread that calls `run` is the verdict thread. Only `_reload` runs on `disk`, the disk thread."""
 
-    def __init__(self, path: Path, config: Config, background: Executor) -> None:
-        self._path, self._config, self._background = path, config, background
+    def __init__(self, path: Path, config: Config, disk: Executor) -> None:
+        self._path, self._config, self._disk = path, config, disk
         self._problems = problems = Problems()
         self._feeds = Feeds(config.wanted())
+        self._clock = ClockWatch(problems)
+        self._topics = PlantTopics(config.points.values(), problems)
+        self._history = history = History(config.state_dir, config.history, problems)
         outbox = Outbox(config.state_dir, problems)
+        for alert in outbox.alerts():  # a kill may have come between the two commits
+            history.record(alert)
         self._publisher = Publisher(config.node, list(config.points), config.mqtt, outbox, problems)
-        topics = {point.rpm_topic for point in config.points.values() if point.rpm_topic}
-        self._speeds = {topic: SpeedTopic(topic, problems) for topic in topics}
-        for topic, speed in self._speeds.items():
-            self._publisher.subscribe(topic, speed.receive)
+        for topic, handler in self._topics.handlers().items():
+            self._publisher.subscribe(topic, handler)
 
-        models = load_models(config)
-        clips = ClipStore(config.state_dir, config.waveforms.quota_mb, background, problems)
-        sinks: list[Sink] = [outbox.commit, self._publisher.send, log_alerts]
-        shared = Shared(config, problems, background, clips, self._speeds, sinks)
+        quotas = config.waveforms.quota_mb * 1e6, config.history.waveform_bytes
+        clips = ClipStore(config.state_dir, *quotas, disk, problems)
+        sinks: list[Sink] = [outbox.commit, self._publisher.send, history.add, log_alerts]
+        shared = Shared(config, problems, disk, clips, history, self._topics, sinks)
+        before = _last_known(config.state_dir)
         self._points = {
-            name: WatchedPoint(name, models[name], outbox.alarms.get(name), shared) for name in config.points
+            name: WatchedPoint(
+                name, model, Reporter(name, outbox.alarms.get(name), before.since(name), shared), shared
+            )
+            for name, model in load_models(config).items()
         }
+        self._actions = Actions(self._points, self._plant, shared)
+        for name in sorted({*before.points, *outbox.alarms} - set(config.points)):
+            update = ending_alarms(name, Alarms(config.alarms, outbox.alarms.get(name)), REMOVED_REASON)
+            for sink in sinks:
+                sink(update)
+            self._publisher.remove(name)
+
         self._fed_by = {
             source: [self._points[name] for name in config.points_of(source)] for source in config.wanted()
         }
@@ -69,29 +96,59 @@ class Daemon:
         self._heard_at = dict.fromkeys(self._fed_by, time.monotonic())
         self._broken: dict[str, str] = {}  # sources that have ended but should not have, and why
         self._failure: str | None = None
-        self._reloading: Future[dict[str, Candidate]] | None = None
         self._status = Status()
         self._last_round = self._last_status = time.monotonic()
-        self._clock_offset = time.time() - time.monotonic()
 
     def run(self, requests: Requests) -> None:
         self._tell_status()
         with self._publisher:
-            with self._feeds:
+            with self._keeping_state(), self._feeds:
                 log.info("watching %s", ", ".join(self._points))
                 notify("READY=1")
                 while not requests.stop and any(state != "ended" for state in self._states.values()):
+                    self._attend(requests)
                     if taken := self._feeds.get(POLL_SECONDS):
                         self._dispatch(*taken)
-                    self._attend_to_reload(requests)
-                    if time.monotonic() - self._last_round >= ROUND_SECONDS:
-                        self._do_rounds()
                 notify("STOPPING=1")
-                for point in self._points.values():
-                    point.interrupt()
             self._deliver(requests)
         if self._failure:
             raise InputError(self._failure)
+
+    @contextmanager
+    def _keeping_state(self) -> Iterator[None]:
+        """Answer on the control socket, and at the end write all that is still in memory."""
+        with ExitStack() as control:
+            try:
+                control.enter_context(listening(self._config.state_dir, self._actions.answer))
+            except OSError as error:
+                lost = "status, relearn and the page cannot reach the daemon until it is restarted"
+                self._problems.report("control", f"cannot make its socket: {error.strerror}; {lost}")
+            try:
+                yield
+            finally:
+                for point in self._points.values():
+                    point.stop()
+                self._disk.submit(self._history.flush, self._plant())
+                self._disk.submit(self._history.close)
+
+    def _attend(self, requests: Requests) -> None:
+        """All that is not a verdict, between two blocks."""
+        self._actions.attend()
+        if requests.reload:
+            requests.reload = False
+            self._disk.submit(self._reload)
+        if self._history.take_due():
+            self._disk.submit(self._history.flush, self._plant())
+        if time.monotonic() - self._last_round >= ROUND_SECONDS:
+            self._do_rounds()
+
+    def _plant(self) -> Plant:
+        return Plant(
+            node=self._config.node,
+            daemon_running=True,
+            problems=self._problems.standing(),
+            points={name: point.now() for name, point in self._points.items()},
+        )
 
     def _dispatch(self, source: str, event: Event) -> None:
         self._heard_at[source] = time.monotonic()
@@ -107,6 +164,9 @@ class Daemon:
                 self._problems.report(f"source {source}", f"source {source}: {reason}")
                 for point in self._fed_by[source]:
                     point.no_signal(reason, seconds)
+            case Paused():
+                for point in self._fed_by[source]:
+                    point.finish()
             case Ended(error):
                 self._states[source] = "ended"
                 self._end(source, error)
@@ -136,30 +196,24 @@ class Daemon:
         if error or isinstance(self._config.sources[source], Pipe):
             self._broken[source] = error or "standard input was closed"
 
-    def _attend_to_reload(self, requests: Requests) -> None:
-        """Models load and compile on another thread, while the old ones go on."""
-        if self._reloading and self._reloading.done():
-            for name, model in self._reloading.result().items():
-                if name in self._points:
-                    self._points[name].offer(model)
-            self._reloading = None
-            log.info("reloaded")
-            self._tell_status()
-        if requests.reload and not self._reloading:
-            requests.reload = False
-            self._reloading = self._background.submit(self._read_models)
-
-    def _read_models(self) -> dict[str, Candidate]:
+    def _reload(self) -> None:
+        """Models load and compile here, while the old ones go on judging."""
         try:
             config = load_config(self._path)
+            for name, model in load_models(config).items():
+                if (point := self._points.get(name)) and (stored := point.reconfigure(model)):
+                    self._actions.hand_over(partial(point.adopt, stored))
         except (InputError, OSError) as error:
             self._problems.report("configuration", f"the running configuration stays: {error}")
-            return {}
-        if _apart_from_model_paths(config) != _apart_from_model_paths(self._config):
-            self._problems.report("configuration", f"{self._path} changed in more than its models; restart")
         else:
-            self._problems.resolve("configuration")
-        return load_models(config)
+            if _apart_from_model_paths(config) == _apart_from_model_paths(self._config):
+                self._problems.resolve("configuration")
+            else:
+                self._problems.report(
+                    "configuration", f"{self._path} changed in more than its models; restart"
+                )
+        self._actions.hand_over(self._tell_status)
+        self._actions.hand_over(partial(log.info, "reloaded"))
 
     def _do_rounds(self) -> None:
         now = time.monotonic()
@@ -167,12 +221,10 @@ class Daemon:
             for point in self._fed_by[source]:
                 point.no_signal(reason, now - self._last_round)
         self._last_round = now
-        offset, self._clock_offset = self._clock_offset, time.time() - time.monotonic()
-        if abs(step := self._clock_offset - offset) > CLOCK_STEP:
-            log.warning("the clock was stepped by %+.0f s; only time stamps are affected", step)
-        for topic, speed in self._speeds.items():
-            points = (point for point in self._config.points.values() if point.rpm_topic == topic)
-            speed.report_silence(max(point.rpm_stale_after for point in points))
+        self._clock.look()
+        self._topics.report_silence()
+        if self._publisher.stalled:
+            self._topics.forget_run_signals()
         if now - self._last_status >= STATUS_SECONDS or self._problems.standing() != self._status.problems:
             self._tell_status()
         silent = (
@@ -212,6 +264,13 @@ class Daemon:
         if publisher.depth:
             log.warning("alerts left in the outbox for the next start: %d", publisher.depth)
         log.info("stopped")
+
+
+def _last_known(state_dir: Path) -> Plant:
+    try:
+        return View(state_dir).stored()
+    except InputError:  # the history will report it, and mend it
+        return Plant()
 
 
 def _apart_from_model_paths(config: Config) -> Config:

@@ -10,7 +10,7 @@ from edge_gslsf.errors import InputError
 
 
 @contextmanager
-def owning(state_dir: Path) -> Iterator[None]:
+def owning(state_dir: Path, refusal: str | None = None) -> Iterator[None]:
     """Hold the folder, creating it if need be.
 
     The lock is the kernel's, on the folder itself: it needs no disk space and ends with the process.
@@ -22,7 +22,8 @@ def owning(state_dir: Path) -> Iterator[None]:
             fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(
-                f"another daemon is running on {state_dir}; stop it, or give this one its own state_dir"
+                refusal
+                or f"another daemon is running on {state_dir}; stop it, or give this one its own state_dir"
             ) from None
         yield
     finally:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from edge_gslsf import __version__
 from edge_gslsf.machine.bearings import Site
 from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
-from edge_gslsf.monitor.verdict import Metrics, State, Verdict
+from edge_gslsf.monitor.verdict import Finding, Grade, Metrics, SpeedSource, State, Verdict
 
 Time = Annotated[datetime, Meta(tz=True)]
 _Message = TypeVar("_Message", bound=Struct)
@@ -28,6 +28,15 @@ class _PointMessage(Struct, frozen=True, kw_only=True):
     confidence: float | None = None
     fault: Site | None = None
     reason: str
+    advice: str | None = None
+    grade: Grade | None = None
+    health: int | None = None
+    findings: tuple[Finding, ...] = ()
+    rpm: float | None = None
+    rpm_source: SpeedSource | None = None
+    asset: str | None = None
+    description: str | None = None
+    nearest: str | None = None  # of the asset's points that hear this fault
 
 
 class Alert(_PointMessage, frozen=True, kw_only=True):
@@ -36,12 +45,13 @@ class Alert(_PointMessage, frozen=True, kw_only=True):
     id: str = field(default_factory=lambda: str(uuid4()))
     event: Literal["raised", "cleared"]
     severity: Literal["warning", "alarm"]
+    escalated: bool = False  # the alarm stood already, at a lower grade
     waveform: str | None = None
     test: bool = False
 
     @classmethod
-    def of(cls, point: str, time: datetime, event: AlarmEvent) -> Self:
-        return _filled(cls, event, point=point, time=time, severity=event.severity)
+    def of(cls, point: str, time: datetime, event: AlarmEvent, **more: Any) -> Self:
+        return _filled(cls, event, point=point, time=time, severity=event.severity, **more)
 
 
 class PointState(_PointMessage, frozen=True, kw_only=True):
@@ -50,27 +60,34 @@ class PointState(_PointMessage, frozen=True, kw_only=True):
     alarm: bool = False
     warning: bool = False
     sensor_alarm: bool = False
+    since: Time | None = None  # when what stands was raised
+    learning: float | None = None  # the share of its baseline that is learnt, while it learns
 
     @classmethod
-    def of(cls, point: str, time: datetime, verdict: Verdict, alarms: AlarmState) -> Self:
+    def of(cls, point: str, time: datetime, verdict: Verdict, alarms: AlarmState, **more: Any) -> Self:
         severity = alarms.bearing.severity if alarms.bearing else None
         return _filled(
             cls,
             verdict,
+            verdict.metrics,
             point=point,
             time=time,
             alarm=severity == "alarm",
             warning=severity == "warning",
             sensor_alarm=alarms.sensor is not None,
+            **more,
         )
 
 
 class Trend(Metrics, frozen=True, kw_only=True):
-    """A point's trend values. Null stands for a value that could not be measured."""
+    """A point's values over one interval, with its worst state. Null is what could not be measured."""
 
     time: Time = field(default_factory=now)
     point: str
     state: State
+    grade: Grade | None = None
+    health: int | None = None
+    findings: tuple[Finding, ...] = ()
 
     @classmethod
     def of(cls, point: str, time: datetime, verdict: Verdict) -> Self:

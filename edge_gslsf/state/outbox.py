@@ -80,6 +80,10 @@ class Outbox:
             self._unsaved.add(_ALARM_STATE)
             self.save()
 
+    def alerts(self) -> list[Alert]:
+        with self._lock:
+            return [entry.alert for entry in self._entries.values()]
+
     def waiting(self, output: str) -> Iterator[tuple[int, Alert]]:
         """The numbered alerts that `output` has yet to deliver, oldest first."""
         with self._lock:

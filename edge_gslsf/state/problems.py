@@ -15,6 +15,9 @@ class Problems:
     def __init__(self) -> None:
         self._standing: dict[str, tuple[str, float]] = {}  # each message, and when it lapses
 
+    def __contains__(self, subject: str) -> bool:
+        return subject in self._standing
+
     def report(self, subject: str, message: str, *, mended: bool = False) -> None:
         """What was `mended` at once is listed for a few seconds, so that a status message carries it."""
         known, _ = self._standing.get(subject, (None, 0.0))

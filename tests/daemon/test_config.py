@@ -7,9 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_gslsf.daemon.config import Config, Point, WaveformSettings, load_config
+from edge_gslsf.daemon.config import Config, Point, load_config
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.settings import AlarmSettings
+from edge_gslsf.sources.settings import Tacho
+from edge_gslsf.state.settings import HistorySettings, WaveformSettings
 
 ROOT = Path(__file__).parents[2]
 PLAIN = """\
@@ -75,6 +77,43 @@ def test_a_point_inherits_the_delays_that_it_does_not_set(read):
     assert config.points["pump-de"].alarms == AlarmSettings(raise_after=2, clear_after=60)
 
 
+def test_a_range_and_a_list_of_bearings_however_they_are_quoted(read):
+    usual = read(PLAIN.replace("1797", "[600, 1800]").replace('"6205"', '["6205", "6203"]'))
+    assert read(PLAIN.replace("1797", '"600-1800"').replace('"6205"', "[6205, 6203]")) == usual
+    assert (usual.points["pump-de"].rpm, len(usual.points["pump-de"].bearings)) == ((600, 1800), 2)
+
+
+def on_asset(name, keys=""):
+    return f"[points.{name}]\nsource = 'bench'\nasset = 'Fan'\n{keys}\n"
+
+
+def test_the_points_of_an_asset_share_their_speed_scaled_by_their_own_ratio(read):
+    motor = on_asset("motor", "rpm = [600, 1800]\nrpm_topic = 'hz'\nrpm_ratio = 30\nrun_topic = 'run'")
+    others = on_asset("rear", "bearing = 6205") + on_asset("fan", "rpm_ratio = 15")
+    points = read(PLAIN + others + motor).points
+    assert {
+        name: (each.rpm, each.rpm_topic, each.rpm_ratio, each.run_topic) for name, each in points.items()
+    } == {
+        "pump-de": (1797, None, 1, None),
+        "motor": ((600, 1800), "hz", 30, "run"),
+        "rear": ((600, 1800), "hz", 30, "run"),
+        "fan": ((300, 900), "hz", 15, "run"),
+    }
+
+
+def test_an_asset_with_two_speeds_lends_neither(read):
+    two = PLAIN + on_asset("motor", "rpm = 1500") + on_asset("fan", "rpm = 700")
+    assert read(two).points["fan"].rpm == 700
+    with pytest.raises(InputError, match="motor and fan differ in theirs; give it its own"):
+        read(two + on_asset("third"))
+
+
+def test_a_shared_tachometer_is_read_once_after_the_points(read):
+    config = read(PLAIN + on_asset("a", "channel = 2\ntacho_channel = 4") + on_asset("b", "channel = 3"))
+    assert config.wanted()["bench"][1] == [1, 2, 3, Tacho(4)]
+    assert [config.columns(name) for name in config.points] == [(0, None), (1, 3), (2, 3)]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -92,14 +131,23 @@ def test_a_point_inherits_the_delays_that_it_does_not_set(read):
         ('source = "bench"', 'source = "Bench"', "did you mean 'bench'?"),
         ('"file"', '"wav"', "needs a type, one of soundcard"),
         ("channel = 1", "channel = 0", "points.pump-de.channel: expected `int` >= 1"),
-        ("rpm = 1797", "", "add rpm or rpm_topic"),
-        ("rpm = 1797", "rpm = 1797\nrpm_topic = 'a'", "keep one"),
+        ("rpm = 1797", "", "add rpm, rpm_topic or tacho_channel"),
+        ("rpm = 1797", "rpm = [1800, 600]", "give the lowest speed, then the highest"),
+        ("rpm = 1797", "rpm = [600, 900, 1800]", "points.pump-de.rpm: expected `array` of length 2"),
+        ("rpm = 1797", "rpm = '600-fast'", "a range such as 600-1800"),
+        ("rpm = 1797", "rpm = 1797\nrpm_ratio = 0.5", "give rpm as this shaft's own speed"),
+        ("rpm = 1797", "rpm = 1797\ntacho_pulses = 60", "add tacho_channel"),
+        ("rpm = 1797", "tacho_channel = 1", "give the tachometer's own channel"),
+        ("rpm = 1797", "rpm = 1797\nrun_topic = 'plc/+'", "the run_topic 'plc/+' is not one MQTT topic"),
+        ("rpm = 1797", "rpm = 1797\nlearn_for = '1 day'", "points.pump-de.learn_for: expected `float"),
+        ("rpm = 1797", "rpm = 1797\nlimits.velocity = 4", "no trend value 'velocity'"),
+        ("rpm = 1797", "rpm = 1797\n[history]\nquota = 9", "did you mean 'quota_mb'?"),
         ("rpm = 1797", "rpm_topic = 'plc/#'", "not one MQTT topic"),
         ("rpm = 1797", "rpm = nan", "rpm is nan"),
         ("rpm = 1797", "rpm = 1797,5", "(at line 17, column 11)"),
         ("models/pump", r"models\new", "with / between its folders"),
         ("models/pump", r"models\pump", "paths with /"),
-        ('"6205"', '"62O5"', "62O5"),
+        ('"6205"', '"bpfo=fast"', "bpfo"),
         (PLAIN[PLAIN.index("[points") :], "", "nothing to watch"),
     ],
 )
@@ -151,12 +199,12 @@ def test_the_sample_is_valid_with_and_without_its_comments(read):
     sample = (ROOT / "deploy" / "edge-gslsf.toml").read_text()
     plain, whole = read(sample), read(re.sub(r"^#(?=\S)", "", sample, flags=re.M))
     assert (list(plain.points), list(whole.points)) == (["pump-de"], ["pump-de", "fan-de"])
-    for key in "alarms", "waveforms", "metrics_interval":
+    for key in "alarms", "waveforms", "history", "metrics_interval":
         assert getattr(plain, key) == getattr(whole, key)
 
 
 def test_every_key_is_documented():
     page = (ROOT / "docs" / "configuration.md").read_text()
-    for table in Config, Point, AlarmSettings, WaveformSettings:
+    for table in Config, Point, AlarmSettings, WaveformSettings, HistorySettings:
         for key in table.__struct_fields__:
             assert re.search(rf"`\[?{key}\b", page), key

@@ -1,86 +1,138 @@
 import os
 import tempfile
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.reader import read
 from edge_gslsf.signal.format import SignalFormat
-from edge_gslsf.state.clips import ClipBuffer, ClipStore
+from edge_gslsf.state.clip_files import label_clip
+from edge_gslsf.state.clip_store import ClipStore
+from edge_gslsf.state.clips import ClipBuffer
 from edge_gslsf.state.messages import Alert
 from edge_gslsf.state.problems import Problems
 from edge_gslsf.state.settings import WaveformSettings
+from edge_gslsf.state.view import View
 
-RATE = 1000
+FORMAT = SignalFormat(1000, "g", 50.0, 50.0)
 AT_ONCE = SimpleNamespace(submit=lambda job, *arguments: job(*arguments))
+START = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def ramp(start, stop):
     return np.arange(start, stop, dtype=np.float32)
 
 
-def alert(state="fault"):
-    return Alert(point="pump", event="raised", severity="alarm", state=state, reason="Seen.")
+def save_alert(buffer, state="fault", **facts):
+    alert = Alert(point="pump", event="raised", severity="alarm", state=state, reason="Seen.")
+    return buffer.save_alert(alert, facts)
 
 
-def buffer(folder, quota_mb=1, problems=None):
-    store = ClipStore(folder, quota_mb, AT_ONCE, problems or Problems())
-    buffer = ClipBuffer(WaveformSettings(before=2, after=1, quota_mb=quota_mb), store)
-    buffer.begin("pump", SignalFormat(RATE, "g", 50.0))
+def buffer_in(folder, quota_mb=1, problems=None):
+    store = ClipStore(folder, quota_mb * 1e6, quota_mb * 1e6, AT_ONCE, problems or Problems())
+    buffer = ClipBuffer("pump", WaveformSettings(before=2, after=1, quota_mb=quota_mb), 4, store)
+    buffer.begin(FORMAT)
     return buffer
 
 
 @given(cuts=st.sets(st.integers(1, 7999), max_size=12), trigger=st.integers(1, 8000))
 def test_a_clip_is_the_same_for_any_blocks(cuts, trigger):
     with tempfile.TemporaryDirectory() as folder:
-        tape, edges = buffer(Path(folder)), [0, *sorted(cuts), 8000]
-        for start, stop in pairwise(edges):
-            tape.add(ramp(start, stop))
-            if start < trigger <= stop:
-                name = tape.capture(alert(), (stop - trigger) / RATE)
-        tape.finish()
+        buffer = buffer_in(Path(folder))
+        for start, stop in pairwise(sorted({0, *cuts, trigger, 8000})):
+            buffer.add(ramp(start, stop))
+            if stop == trigger:
+                name = save_alert(buffer, rpm=1797)
+        buffer.finish()
         saved = read(Path(folder, name))
-        assert np.array_equal(saved.read(), ramp(max(0, trigger - 2000), min(8000, trigger + 1000)))
-        assert (saved.sample_rate, saved.unit, saved.full_scale) == (RATE, "g", 50)
+        assert np.array_equal(saved.samples, ramp(max(0, trigger - 2000), min(8000, trigger + 1000)))
+        assert (saved.format, saved.facts) == (FORMAT, {"rpm": 1797})
 
 
 def test_a_clip_is_on_disk_at_once_and_never_spans_a_gap(tmp_path):
-    tape = buffer(tmp_path)
-    tape.add(ramp(0, 3000))
-    first = tmp_path / tape.capture(alert(), 0)
-    assert np.array_equal(read(first).read(), ramp(1000, 3000))
-    tape.add(ramp(3000, 3300))
-    tape.begin("pump", SignalFormat(RATE))
-    tape.add(ramp(5000, 5500))
-    second = tmp_path / tape.capture(alert(), 0)
-    assert np.array_equal(read(first).read(), ramp(1000, 3300))
-    assert np.array_equal(read(second).read(), ramp(5000, 5500))
+    buffer = buffer_in(tmp_path)
+    buffer.add(ramp(0, 3000))
+    first = tmp_path / save_alert(buffer)
+    assert np.array_equal(read(first).samples, ramp(1000, 3000))
+    buffer.add(ramp(3000, 3300))
+    buffer.begin(FORMAT)
+    buffer.add(ramp(5000, 5500))
+    second = tmp_path / save_alert(buffer)
+    assert np.array_equal(read(first).samples, ramp(1000, 3300))
+    assert np.array_equal(read(second).samples, ramp(5000, 5500))
 
 
 def test_the_quota_takes_the_oldest_but_spares_bearings_and_users_files(tmp_path):
     (folder := tmp_path / "waveforms" / "pump").mkdir(parents=True)
     (folder / "keep me.wav").write_bytes(bytes(100_000))
+    (folder / "20271399T000000Z-fault-00000000.wav").touch()
+    users = set(folder.iterdir())
     (folder / ".left by a power cut.wav.1.part").touch()
-    tape, paths = buffer(tmp_path, quota_mb=0.03), []
-    tape.add(ramp(0, 2000))
+    buffer, paths = buffer_in(tmp_path, quota_mb=0.03), []
+    buffer.add(ramp(0, 2000))
     for age, state in enumerate(["fault", "fault", "sensor_fault", "sensor_fault", "fault", "fault"]):
-        paths.append(tmp_path / tape.capture(alert(state), 0))
+        paths.append(tmp_path / save_alert(buffer, state))
         os.utime(paths[-1], (age, age))
         if age == 3:
             assert [path.exists() for path in paths] == [True, True, False, True]
-    assert set(folder.iterdir()) == {folder / "keep me.wav", paths[1], paths[4], paths[5]}
+    assert set(folder.iterdir()) == {*users, paths[1], paths[4], paths[5]}
 
 
 def test_a_clip_over_the_quota_is_reported_and_none_is_kept_at_0(tmp_path):
     problems = Problems()
-    tiny, off = buffer(tmp_path, 0.001, problems), buffer(tmp_path, 0)
-    for tape in tiny, off:
-        tape.add(ramp(0, 2000))
-    tiny.capture(alert(), 0)
+    tiny, off = buffer_in(tmp_path, 0.001, problems), buffer_in(tmp_path, 0)
+    for buffer in tiny, off:
+        buffer.add(ramp(0, 2000))
+    save_alert(tiny)
     assert "larger than quota_mb" in problems.standing()[0]
-    assert off.capture(alert(), 0) is None
+    assert save_alert(off) is None
     assert not list(tmp_path.rglob("*.wav"))
+
+
+def test_scheduled_clips_thin_with_age_and_push_out_no_other_kind(tmp_path):
+    buffer = buffer_in(tmp_path, quota_mb=0.2)
+    buffer.add(ramp(0, 2000))
+    save_alert(buffer)
+    buffer.save_routine("baseline", START, {})
+    for hour in range(60 * 24):
+        if buffer.is_due(time := START + timedelta(hours=hour)):
+            buffer.save_routine("scheduled", time, {"rpm": 1500, "rpm_source": "vibration", "grade": "good"})
+
+    clips = View(tmp_path).clips("pump")
+    assert {clip.kind for clip in clips} == {"fault", "baseline", "scheduled"}
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*.wav") if "fault" not in path.name) <= 0.2e6
+    scheduled = [clip for clip in clips if clip.kind == "scheduled"]
+    assert (scheduled[0].time, scheduled[0].rpm, scheduled[0].grade) == (START, 1500, "good")
+    for older, newer in pairwise(clip.time for clip in scheduled):
+        assert newer - older <= 0.5 * (scheduled[-1].time - older) + timedelta(hours=6)
+    assert not buffer_in(tmp_path).is_due(time)
+
+
+def test_a_label_outlives_the_quota_and_can_be_changed(tmp_path):
+    buffer, view = buffer_in(tmp_path), View(tmp_path)
+    buffer.add(ramp(0, 2000))
+    clip = save_alert(buffer)
+    label_clip(tmp_path, "pump", clip, "normal")
+    (tmp_path / clip).unlink()
+    label_clip(tmp_path, "pump", clip, "Außenring")
+    assert [(each.id, each.label) for each in view.clips("pump")] == [(clip, "Außenring")]
+    assert [folder.name for folder in view.labelled("pump").iterdir()] == ["Außenring"]
+    assert np.array_equal(read(view.clip_path("pump", clip)).samples, ramp(0, 2000))
+
+
+@pytest.mark.parametrize("label", ["", "..", "../up", "a/b", "a\\b", ".hidden", "bell\a", "ends.", "x" * 61])
+def test_no_label_or_id_leads_out_of_the_folder(tmp_path, label):
+    buffer = buffer_in(tmp_path)
+    buffer.add(ramp(0, 2000))
+    with pytest.raises(InputError, match="names a folder"):
+        label_clip(tmp_path, "pump", save_alert(buffer), label)
+    with pytest.raises(InputError, match="no such clip"):
+        label_clip(tmp_path, "pump", f"waveforms/pump/{label}", "normal")
+    assert View(tmp_path).clip_path("pump", label) is None

@@ -1,0 +1,105 @@
+"""`edge-gslsf status`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from edge_gslsf.cli.output import console, print_table
+from edge_gslsf.cli.run import ConfigPath
+
+if TYPE_CHECKING:
+    from edge_gslsf.state.plant import Plant, PointNow
+    from edge_gslsf.state.view import View
+
+
+def status(
+    path: ConfigPath,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each point.")] = False,
+) -> None:
+    """Show every point as it is now, or as it was when the daemon stopped."""
+    from msgspec import json
+
+    from edge_gslsf.daemon.config import load_config
+    from edge_gslsf.state.plant import PointNow
+    from edge_gslsf.state.view import View
+
+    config = load_config(path)
+    view = View(config.state_dir)
+    plant = view.plant()
+    points = {
+        name: PointNow(asset=point.asset, description=point.description)
+        for name, point in config.points.items()
+    }
+    # A daemon goes on with the points that it started with.
+    points |= {name: point for name, point in plant.points.items() if plant.daemon_running or name in points}
+    if as_json:
+        for name, point in points.items():
+            print(json.encode(_record(name, point, plant, view)).decode())
+        return
+    screen = console()
+    if not plant.daemon_running:
+        screen.print(
+            f"No daemon answers on {config.state_dir}, so nothing is being watched.\n", style="bold red"
+        )
+    header = "point", "asset", "state", "grade", "health", "rpm", "alarm", "as of"
+    print_table(header, (_row(name, point) for name, point in points.items()))
+    for name, point in points.items():
+        if lines := _remarks(name, point, view):
+            screen.print(f"\n{name}", style="bold")
+            screen.print("\n".join(f"  {line}" for line in lines), soft_wrap=True)
+    for problem in plant.problems:
+        screen.print(f"\nproblem: {problem}", style="red", soft_wrap=True)
+
+
+def _record(name: str, point: "PointNow", plant: "Plant", view: "View") -> dict[str, Any]:
+    """The fields of the `state` message, and then what only the gateway knows."""
+    from msgspec.structs import asdict
+
+    from edge_gslsf.state.messages import PointState
+
+    state = asdict(point.state) if point.state else dict.fromkeys(PointState.__struct_fields__)
+    return state | {
+        "point": name,
+        "asset": point.asset,
+        "description": point.description,
+        "stale": point.stale,
+        "daemon_running": plant.daemon_running,
+        "baseline": point.learning,
+        "conditions": point.conditions,
+        "outlook": view.outlook(name),
+        "metrics": point.trend,
+        "problems": plant.problems,
+    }
+
+
+def _row(name: str, point: "PointNow") -> list[object]:
+    if not (state := point.state):
+        return [name, point.asset, "no verdict yet"]
+    flags = {"alarm": state.alarm, "warning": state.warning, "sensor": state.sensor_alarm}
+    return [
+        name,
+        point.asset,
+        f"stale, was {state.state}" if point.stale else state.state,
+        state.grade,
+        state.health,
+        None if state.rpm is None else round(state.rpm),
+        ", ".join(flag for flag, stands in flags.items() if stands),
+        f"{state.time.astimezone():%Y-%m-%d %H:%M:%S}",
+    ]
+
+
+def _remarks(name: str, point: "PointNow", view: "View") -> list[str]:
+    state, lines = point.state, []
+    if state and state.state not in ("normal", "stopped"):
+        lines += [state.reason, state.advice]
+    if state and state.since:
+        lines.append(f"Raised at {state.since.astimezone():%Y-%m-%d %H:%M}.")
+    if state and state.nearest:
+        lines.append(f"Of the points that hear this fault, {state.nearest} is nearest to it.")
+    if outlook := view.outlook(name):
+        lines.append(outlook.sentence)
+    if point.learning and (not state or state.learning is not None or "Left out" in point.learning):
+        lines.append(point.learning)
+    for each in point.conditions:
+        lines.append(f"{each.description} If that is healthy, use relearn with --accept {each.id}.")
+    return [line for line in lines if line]

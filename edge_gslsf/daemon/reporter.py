@@ -1,0 +1,159 @@
+"""A point's verdicts in, its updates out: alerts with their clips, its state, and its trend."""
+
+import logging
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from edge_gslsf.daemon.shared import Shared
+from edge_gslsf.monitor.alarms import AlarmEvent, Alarms, AlarmState
+from edge_gslsf.monitor.nearest import nearest
+from edge_gslsf.monitor.trend import TrendInterval
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.state.clips import ClipBuffer
+from edge_gslsf.state.messages import Alert, PointState, Trend, now
+from edge_gslsf.state.update import Update
+
+log = logging.getLogger(__name__)
+
+SETTLED_SECONDS = 10.0  # of running, before a routine clip is worth keeping
+CONTRADICTION_SECONDS = 5.0  # a drive's topic may lag its shaft by less
+
+
+class Reporter:
+    """For the verdict thread only. Its owner keeps `learning` and `has_model` up to date."""
+
+    def __init__(self, point: str, alarms: AlarmState | None, since: datetime | None, shared: Shared) -> None:
+        config = shared.config
+        self._point, self._shared, self._since = point, shared, since
+        self._settings = settings = config.points[point]
+        self.alarms = Alarms(settings.alarms, alarms)
+        self.clips = ClipBuffer(point, config.waveforms, config.history.waveforms_per_day, shared.clips)
+        self.learning: float | None = None
+        self.has_model = False
+        self.latest: tuple[Verdict, datetime] | None = None
+        self.trend: Trend | None = None
+        self._neighbours = shared.by_asset.setdefault(settings.asset, {}) if settings.asset else {}
+        self._interval, self._trend_due = TrendInterval(settings.machine), config.metrics_interval
+        self._told: object = None
+        self._running_for = self._contradicted_for = 0.0
+
+    def report(self, verdict: Verdict, time: datetime) -> None:
+        if self._told is None:
+            log.info("%s: first verdict, %s: %s", self._point, verdict.state, verdict.reason)
+        self.latest, self._neighbours[self._point] = (verdict, time), verdict
+        self._follow_contradiction(verdict)
+        self._keep_schedule(verdict, time)
+        self._interval.add(verdict)
+        self._trend_due -= verdict.duration
+        if is_due := self._trend_due < verdict.duration / 2:
+            self._trend_due = max(0.0, self._trend_due + self._shared.config.metrics_interval)
+        self._emit(time, self.alarms.update(verdict), with_trend=is_due)
+
+    def end_interval(self) -> None:
+        """No signal follows on, so the trend of what there was is due now."""
+        if self.latest and self._interval.duration:
+            self._trend_due = self._shared.config.metrics_interval
+            self._emit(self.latest[1], [], with_trend=True)
+
+    def end_alarms(self, reason: str) -> bool:
+        """Says whether any stood."""
+        events = self.alarms.end(reason)
+        self._emit(now(), events, with_trend=False)
+        return bool(events)
+
+    def state(self) -> PointState | None:
+        if not self.latest:
+            return None
+        verdict, time = self.latest
+        return PointState.of(
+            self._point,
+            time,
+            verdict,
+            self.alarms.state,
+            **self._place(),
+            since=self._since if self.alarms.state != AlarmState() else None,
+            learning=self.learning,
+        )
+
+    def save_routine_clip(self, kind: str) -> None:
+        if self.latest:
+            self.clips.save_routine(kind, self.latest[1], self._facts())
+
+    def _emit(self, time: datetime, events: list[AlarmEvent], *, with_trend: bool) -> None:
+        alerts = self._alerts(events, time) if events else ()
+        state = trend = None
+        if with_trend:
+            self.trend = trend = Trend.of(self._point, time, self._interval.verdict())
+            self._interval = TrendInterval(self._settings.machine)
+        if self.latest:
+            verdict = self.latest[0]
+            news = verdict.state, verdict.label, verdict.fault, verdict.grade, self.learning is None
+            if trend or alerts or news != self._told:
+                state, self._told = self.state(), news
+        if state or alerts:
+            alarms = self.alarms.state
+            update = Update(
+                time=time, point=self._point, alarms=alarms, alerts=alerts, state=state, trend=trend
+            )
+            for sink in self._shared.sinks:
+                sink(update)
+
+    def _alerts(self, events: list[AlarmEvent], time: datetime) -> tuple[Alert, ...]:
+        alerts = [Alert.of(self._point, time, event, **self._place()) for event in events]
+        for event in events:
+            # An escalation goes on from the same moment, and a sensor's alarm does not hide the machine's.
+            is_aside = event.state == "sensor_fault" and self.alarms.state.bearing
+            if event.event == "raised" and not (self._since and (event.escalated or is_aside)):
+                self._since = time
+        waveform = self.clips.save_alert(alerts[-1], self._facts())
+        return tuple(replace(alert, waveform=waveform) for alert in alerts)
+
+    def _place(self) -> dict[str, Any]:
+        """Where the point is, and which point of its asset is nearest to its fault."""
+        is_faulty = self.latest and self.latest[0].state == "fault"
+        return {
+            "asset": self._settings.asset,
+            "description": self._settings.description,
+            "nearest": nearest(self._neighbours).get(self._point) if is_faulty else None,
+        }
+
+    def _facts(self) -> dict[str, Any]:
+        """What a clip needs to be diagnosed again with no options, and to be listed."""
+        settings = self._settings
+        facts = {"rpm": settings.rpm, "bearing": settings.bearing, "machine": settings.machine}
+        if self.has_model:
+            facts["model"] = f"../../models/{self._point}.npz"
+        if self.latest:
+            verdict = self.latest[0]
+            facts |= {"state": verdict.state, "grade": verdict.grade}
+            if verdict.metrics.rpm:
+                facts |= {"rpm": verdict.metrics.rpm, "rpm_source": verdict.metrics.rpm_source}
+        return {key: value for key, value in facts.items() if value is not None}
+
+    def _keep_schedule(self, verdict: Verdict, time: datetime) -> None:
+        is_steady = verdict.state not in ("stopped", "sensor_fault") and not verdict.basis.changing
+        self._running_for = self._running_for + verdict.duration if is_steady else 0.0
+        if self._running_for >= SETTLED_SECONDS and self.clips.is_due(time):
+            self.save_routine_clip("scheduled")
+
+    def _follow_contradiction(self, verdict: Verdict) -> None:
+        """Listed once it has lasted, in its first words, so that its changing figures do not fill the log."""
+        before, subject = self._contradicted_for, f"contradiction {self._point}"
+        if verdict.contradiction:
+            self._contradicted_for = min(before + verdict.duration, CONTRADICTION_SECONDS)
+            if self._contradicted_for == CONTRADICTION_SECONDS and subject not in self._shared.problems:
+                self._shared.problems.report(subject, f"{self._point}: {verdict.contradiction}")
+        elif before:
+            self._contradicted_for = max(before - verdict.duration, 0.0)
+            if not self._contradicted_for:
+                self._shared.problems.resolve(subject, f"{self._point}: the plant and the vibration agree")
+
+
+def log_alerts(update: Update) -> None:
+    """A sink."""
+    for alert in update.alerts:
+        level = logging.WARNING if alert.event == "raised" else logging.INFO
+        what = alert.event, alert.severity, alert.state, alert.reason, alert.id
+        log.log(level, "%s: %s %s (%s): %s [%s]", update.point, *what)

@@ -1,0 +1,24 @@
+"""What all the points of a daemon use."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+
+from edge_gslsf.daemon.config import Config
+from edge_gslsf.daemon.topics import PlantTopics
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.state.clip_store import ClipStore
+from edge_gslsf.state.history import History
+from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.update import Sink
+
+
+@dataclass(frozen=True)
+class Shared:
+    config: Config
+    problems: Problems
+    disk: Executor  # the disk thread
+    clips: ClipStore
+    history: History
+    topics: PlantTopics
+    sinks: list[Sink]
+    by_asset: dict[str, dict[str, Verdict]] = field(default_factory=dict)  # each point's latest verdict

@@ -1,0 +1,150 @@
+"""The history's SQLite file: its tables, and how they are opened, filled and kept within a size."""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.state.trends import COLUMNS, SECOND, Row, thinned
+
+FILE = "history.sqlite"
+VERSION = 1
+# Each trend is kept at three resolutions. By step in seconds, 0 for the rows as they came: how many of a
+# point's newest rows stay. That is 2 days at the default interval, 104 days and 11 years.
+# Counting rows, not days, means that a clock which jumps ahead deletes nothing.
+ROWS_KEPT = {0: 20_000, 600: 15_000, 14_400: 25_000}
+STEPS = list(ROWS_KEPT)
+EVENTS_KEPT = 5_000
+
+_TABLES = f"""
+    PRAGMA page_size = 2048;
+    PRAGMA auto_vacuum = INCREMENTAL;
+    BEGIN;
+    CREATE TABLE trends (point, step, time, PRIMARY KEY (point, step, time)) WITHOUT ROWID;
+    CREATE TABLE events (point, kind, time, body, UNIQUE (point, kind, time, body));
+    CREATE TABLE plant (id INTEGER PRIMARY KEY, body);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+_NAMES = ", ".join(f'"{name}"' for name in COLUMNS)
+_PUT_ROW = f"REPLACE INTO trends (point, step, time, {_NAMES}) VALUES (?, ?, ?{', ?' * len(COLUMNS)})"
+_ONE_STEP = "FROM trends WHERE point = ? AND step = ? AND time >= ? AND time < ?"
+
+
+def open_to_write(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, check_same_thread=False)
+    try:
+        if not _version(database, path):
+            database.executescript(_TABLES)
+        database.executescript("""
+            PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA cache_size = -500; PRAGMA journal_size_limit = 0; PRAGMA wal_autocheckpoint = 500;
+        """)
+        present = columns_of(database)
+        for name in COLUMNS:
+            if name not in present:  # so a new trend value needs no new version
+                database.execute(f'ALTER TABLE trends ADD COLUMN "{name}"')
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def open_to_read(path: Path) -> sqlite3.Connection | None:
+    """None while there is no history. It creates no file, so it needs no right to write."""
+    if not path.exists():
+        return None
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    database = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)
+    try:
+        if _version(database, path):
+            return database
+    except BaseException:
+        database.close()
+        raise
+    database.close()
+    return None
+
+
+def columns_of(database: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM pragma_table_info('trends')")}
+
+
+def add_rows(database: sqlite3.Connection, point: str, rows: Sequence[Row]) -> None:
+    database.executemany(_PUT_ROW, ((point, 0, *row) for row in rows))
+    rows = sorted(rows, key=lambda row: row[0])
+    for step in STEPS[1:]:
+        width = step * SECOND
+        rows = thinned(rows, width)
+        for row in rows:
+            start = row[0] - row[0] % width
+            where = point, step, start, start + width
+            earlier = database.execute(f"SELECT time, {_NAMES} {_ONE_STEP}", where).fetchall()
+            database.execute(f"DELETE {_ONE_STEP}", where)
+            database.execute(_PUT_ROW, (point, step, *thinned([*earlier, row], width)[0]))
+
+
+def duration(database: sqlite3.Connection, point: str, span: tuple[int, int]) -> int:
+    """About how many microseconds of the span the point's rows cover."""
+    times = [
+        database.execute(f"SELECT {end}(time) {_ONE_STEP}", (point, step, *span)).fetchone()[0]
+        for step in STEPS
+        for end in ("min", "max")
+    ]
+    found = [time for time in times if time is not None]
+    return max(found) - min(found) if found else 0
+
+
+def read_rows(
+    database: sqlite3.Connection, point: str, span: tuple[int, int], resolution: float, columns: Sequence[str]
+) -> list[Row]:
+    """The fewest rows that are `resolution` microseconds apart or less; where those have gone, coarser."""
+    present = columns_of(database)
+    names = ", ".join(f'"{name}"' if name in present else "NULL" for name in columns)
+    finest = max(at for at, step in enumerate(STEPS) if step * SECOND <= resolution)
+    start, end = span
+    rows: list[Row] = []
+    for step, coarser in zip(STEPS[finest:], [*STEPS[finest + 1 :], None], strict=True):
+        rows[:0] = database.execute(
+            f"SELECT time, {names} {_ONE_STEP} ORDER BY time", (point, step, start, end)
+        )
+        oldest = database.execute("SELECT min(time) FROM trends WHERE point = ? AND step = ?", (point, step))
+        if (time := oldest.fetchone()[0]) is not None and coarser:
+            end = min(end, time - time % (coarser * SECOND))
+    return rows
+
+
+def prune(database: sqlite3.Connection, most_bytes: float, share: float) -> float:
+    """Cut each point's rows to a `share` of the usual, or less until the file fits. Returns the share."""
+    points = [point for (point,) in database.execute("SELECT DISTINCT point FROM trends")]
+    while True:
+        with database:
+            for point in points:
+                _prune_point(database, point, share)
+        database.executescript("PRAGMA incremental_vacuum")
+        size = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        if size.fetchone()[0] <= most_bytes or share < 0.001:
+            return share
+        share *= 0.9
+
+
+def _prune_point(database: sqlite3.Connection, point: str, share: float) -> None:
+    for step, coarser in zip(STEPS, [*STEPS[1:], STEPS[-1]], strict=True):
+        where = "FROM trends WHERE point = ? AND step = ?"
+        kept = round(ROWS_KEPT[step] * share)
+        query = f"SELECT time {where} ORDER BY time DESC LIMIT 1 OFFSET {kept}"
+        for (time,) in database.execute(query, (point, step)).fetchall():
+            # Whole coarser steps only, so that the coarser rows begin exactly where these end.
+            database.execute(f"DELETE {where} AND time < ?", (point, step, time - time % (coarser * SECOND)))
+    kept = max(100, round(EVENTS_KEPT * share))
+    older = (
+        f"SELECT rowid FROM events WHERE point = ? AND kind = 'alert' ORDER BY 1 DESC LIMIT -1 OFFSET {kept}"
+    )
+    database.execute(f"DELETE FROM events WHERE rowid IN ({older})", (point,))
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > VERSION:
+        raise InputError(f"{path} is from a newer edge-gslsf; upgrade, or move it away")
+    return version

@@ -1,0 +1,186 @@
+"""Reading a state folder, with its daemon running or stopped. Nothing here writes."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec import DecodeError, Struct, json
+from msgspec.structs import replace
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.state import clip_files, database
+from edge_gslsf.state.baselines import BaselineFolder
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.plant import Action, Plant
+from edge_gslsf.state.requests import NoDaemonError, Request, ask
+from edge_gslsf.state.trends import COLUMNS, LEADING, Row, from_microseconds, thinned, to_microseconds
+
+if TYPE_CHECKING:
+    from edge_gslsf.monitor.forecast import Outlook
+
+PATIENCE = 3.0
+OUTLOOK_ROWS = 1_000
+_FOR_EVER = 1 << 62
+
+Event = TypeVar("Event", Alert, Action)
+
+
+class SavedClip(Struct, frozen=True, kw_only=True):
+    id: str  # as in an alert's `waveform`
+    time: datetime
+    kind: str  # scheduled, baseline, or an alert's: fault, unknown, sensor_fault or cleared
+    state: str | None = None
+    grade: str | None = None
+    rpm: float | None = None
+    label: str | None = None
+
+
+class View:
+    """Any thread may call any method. A span includes both its ends, and None leaves that end open."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
+
+    def plant(self) -> Plant:
+        """From the daemon, or else as it last wrote it, with every point stale."""
+        try:
+            plant = ask(self._state_dir, Request("plant"), Plant, PATIENCE)
+        except NoDaemonError:
+            plant = self.stored()
+        points = {
+            name: replace(point, can_undo=BaselineFolder(self._state_dir, name).can_undo)
+            for name, point in plant.points.items()
+        }
+        return replace(plant, points=points)
+
+    def stored(self) -> Plant:
+        with self._history() as history:
+            found = history and history.execute("SELECT body FROM plant").fetchone()
+            plant = json.decode(found[0], type=Plant) if found else Plant()
+        points = {name: replace(point, stale=True, conditions=()) for name, point in plant.points.items()}
+        return replace(plant, daemon_running=False, problems=[], points=points)
+
+    def trends(
+        self,
+        point: str,
+        start: datetime | None = None,
+        end: datetime | None = None,
+        most: int | None = None,
+        fields: Sequence[str] | None = None,
+    ) -> list[dict[str, Any]]:
+        """Oldest first, thinned to `most` rows with the peaks kept.
+
+        Each row has `time`, `state`, `grade`, `health` and the `fields`, by default all trend values.
+        """
+        columns = [name for name in COLUMNS if fields is None or name in LEADING or name in fields]
+        rows = self._rows(point, _span(start, end), most, columns)
+        if most and len(rows) > most:
+            first, last = rows[0][0], rows[-1][0]
+            rows = thinned(rows, (last - first) // most + 1, columns, origin=first)
+        names = ["time", *columns]
+        return [dict(zip(names, (from_microseconds(row[0]), *row[1:]), strict=True)) for row in rows]
+
+    def outlook(self, point: str) -> "Outlook | None":
+        """How fast the point's health has fallen since it last relearnt. None unless it falls steadily."""
+        repairs = [action.time for action in self.actions(point) if action.kind == "relearn"]
+        rows = self.trends(point, max(repairs, default=None), most=OUTLOOK_ROWS, fields=())
+        known = [(row["time"].timestamp(), row["health"]) for row in rows if row["health"] is not None]
+        if not known or known[-1][1] >= max(health for _, health in known):
+            return None
+        from edge_gslsf.monitor.forecast import forecast  # loads NumPy
+
+        return forecast(*zip(*known, strict=True))
+
+    def alerts(self, point: str, start: datetime | None = None, end: datetime | None = None) -> list[Alert]:
+        return self._events(Alert, point, _span(start, end))
+
+    def actions(self, point: str, start: datetime | None = None, end: datetime | None = None) -> list[Action]:
+        return self._events(Action, point, _span(start, end))
+
+    def clips(
+        self, point: str, start: datetime | None = None, end: datetime | None = None
+    ) -> list[SavedClip]:
+        first, stop = _span(start, end)
+        found = []
+        for clip in sorted(self._clip_files(point).values()):
+            if first <= to_microseconds(clip.time) < stop:
+                is_labelled = clip.path.is_relative_to(self._state_dir / clip_files.LABELLED)
+                label = clip.path.parent.name if is_labelled else None
+                facts = _facts(clip.path)
+                found.append(SavedClip(id=clip.id, time=clip.time, kind=clip.kind, label=label, **facts))
+        return found
+
+    def clip_path(self, point: str, clip: str) -> Path | None:
+        """Found by listing the point's clips, so no id leads out of the state folder."""
+        found = self._clip_files(point).get(clip)
+        return found.path if found else None
+
+    def labelled(self, point: str) -> Path:
+        """The folder of the point's labelled clips, in the layout that `train` reads. It may not exist."""
+        return self._state_dir / clip_files.LABELLED / _one_folder(point)
+
+    def model_path(self, point: str) -> Path | None:
+        """The model that the point has learnt or been given in place."""
+        path = BaselineFolder(self._state_dir, _one_folder(point)).model
+        return path if path.exists() else None
+
+    def _clip_files(self, point: str) -> dict[str, clip_files.ClipFile]:
+        return clip_files.clips_of(self._state_dir, _one_folder(point))
+
+    def _rows(self, point: str, span: tuple[int, int], most: int | None, columns: list[str]) -> list[Row]:
+        unsaved: list[list[Any]] = []
+        with suppress(NoDaemonError):  # asked first: a flush in between then gives a row twice, not never
+            unsaved = ask(self._state_dir, Request("unsaved", point), list, PATIENCE)
+        picks = [0, *(1 + COLUMNS.index(name) for name in columns)]
+        rows = {row[0]: tuple(row[at] for at in picks) for row in unsaved if span[0] <= row[0] < span[1]}
+        with self._history() as history:
+            if history:
+                resolution = database.duration(history, point, span) / most if most else 0
+                rows |= {row[0]: row for row in database.read_rows(history, point, span, resolution, columns)}
+        return [rows[time] for time in sorted(rows)]
+
+    def _events(self, kind: type[Event], point: str, span: tuple[int, int]) -> list[Event]:
+        query = "SELECT body FROM events WHERE point = ? AND kind = ? AND time >= ? AND time < ?"
+        with self._history() as history:
+            where = point, kind.__name__.lower(), *span
+            found = history.execute(f"{query} ORDER BY time, rowid", where) if history else []
+            return [json.decode(body, type=kind) for (body,) in found]
+
+    @contextmanager
+    def _history(self) -> Iterator[sqlite3.Connection | None]:
+        path = self._state_dir / database.FILE
+        try:
+            if connection := database.open_to_read(path):
+                with closing(connection):
+                    connection.execute("BEGIN")  # every query sees the same commit
+                    yield connection
+            else:
+                yield None
+        except (sqlite3.Error, DecodeError) as error:
+            cure = "check its permissions; if it is damaged, move it away and a new one begins"
+            raise InputError(f"cannot read {path}: {error}; {cure}") from None
+
+
+def _span(start: datetime | None, end: datetime | None) -> tuple[int, int]:
+    return to_microseconds(start) if start else -_FOR_EVER, to_microseconds(end) + 1 if end else _FOR_EVER
+
+
+def _one_folder(point: str) -> str:
+    if Path(point).name != point or point.startswith("."):
+        raise InputError(f"there is no point {point!r}")
+    return point
+
+
+@lru_cache(maxsize=4096)
+def _facts(path: Path) -> dict[str, Any]:
+    from edge_gslsf.recordings.reader import read  # loads NumPy, which `status` does without
+
+    with suppress(InputError, OSError):
+        facts = read(path).facts
+        rpm = facts["rpm"] if "rpm_source" in facts else None  # else it is the setting, perhaps a range
+        return {"state": facts.get("state"), "grade": facts.get("grade"), "rpm": rpm}
+    return {}
