@@ -1,6 +1,6 @@
 """A trained model: frozen weights and inference. It needs no training library."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,15 +13,17 @@ from numpy.typing import ArrayLike
 from edge_gslsf.arrays import Array
 from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.file import VERSION, Contents, Header, damaged, read, write
 from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.model.novelty import NoveltyReference
+from edge_gslsf.model.refinement import Refinement
 
 if TYPE_CHECKING:  # a model that only holds a baseline is judged without Numba
-    from edge_gslsf.model.baseline import Baseline
     from edge_gslsf_kernels.features import FilterBank
 
 _ARRAYS = "classes", "filters", "offsets", "weights"
+_PARTS = {"refinement": Refinement, "novelty": NoveltyReference}  # each is stored as its fields
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,9 @@ class Model:
     offsets: Array  # where each segment starts in a window
     shape_features: bool  # which of the two feature maps
     weights: Array  # (noise regimes, classes + 1, features + 1): the last row scores the regime
+    refinement: Refinement | None = None
     novelty: NoveltyReference | None = None
-    baseline: "Baseline | None" = None  # the sound machine's levels at each speed and load
+    baseline: Baseline | None = None  # the sound machine's levels at each speed and load
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -67,10 +70,13 @@ class Model:
         """Class probabilities from the result of `transform`."""
         from edge_gslsf_kernels.softmax import probabilities
 
-        return probabilities(features, self.weights)
+        first = probabilities(features, self.weights)
+        if self.refinement:
+            return self.refinement.applied(first, probabilities(features, self.refinement.weights))
+        return first
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        return self._bank(X, self.weights)
+        return self.classify(self._bank(X)) if self.refinement else self._bank(X, self.weights)
 
     def predict(self, X: ArrayLike) -> Array:
         return self.classes[self.predict_proba(X).argmax(axis=1)]
@@ -91,10 +97,10 @@ class Model:
     def _contents(self) -> Contents:
         header = {name: getattr(self, name) for name in Header.__struct_fields__}
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        if self.novelty:
-            arrays |= {f"novelty.{name}": array for name, array in vars(self.novelty).items()}
+        parts = {name: _fields(part) for name in _PARTS if (part := getattr(self, name))}
         if self.baseline:
-            arrays |= {f"baseline.{name}": array for name, array in self.baseline.to_arrays().items()}
+            parts["baseline"] = self.baseline.to_arrays()
+        arrays |= {f"{name}.{key}": array for name, part in parts.items() for key, array in part.items()}
         return Contents(VERSION, header, arrays)
 
 
@@ -117,11 +123,8 @@ def _model_of(contents: Contents, name: str) -> Model:
     try:
         header, arrays = contents.upgraded()
         own: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
-        if novelty := _group(arrays, "novelty."):
-            own["novelty"] = NoveltyReference(**novelty)
+        own |= {name: kind(**part) for name, kind in _PARTS.items() if (part := _group(arrays, f"{name}."))}
         if baseline := _group(arrays, "baseline."):
-            from edge_gslsf.model.baseline import Baseline
-
             own["baseline"] = Baseline.from_arrays(baseline)
         model = Model(**asdict(header), **own)
     except (KeyError, TypeError, ValueError) as error:
@@ -129,6 +132,10 @@ def _model_of(contents: Contents, name: str) -> Model:
     # A copy of an older model keeps its format, and so the digest by which alerts name it.
     vars(model)["_contents"] = contents
     return model
+
+
+def _fields(part: Any) -> dict[str, Array]:
+    return {each.name: getattr(part, each.name) for each in fields(part)}
 
 
 def _group(arrays: dict[str, Array], prefix: str) -> dict[str, Array]:

@@ -1,22 +1,18 @@
 """A model of a healthy machine alone. Its baseline does the judging, so nothing is trained."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from edge_gslsf import __version__
+from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.filters import band_passes
 from edge_gslsf.model.windows import WINDOW_SECONDS
-
-if TYPE_CHECKING:
-    from edge_gslsf.model.baseline import Baseline
 
 BANDS = 64
 SEGMENTS = 120
 
 
-def healthy_model(sample_rate: float, unit: str | None, baseline: "Baseline | None") -> Model:
+def healthy_model(sample_rate: float, unit: str | None, baseline: Baseline | None) -> Model:
     """`predict` names every window "normal", and `transform` gives the level of fixed band-passes."""
     window = max(round(WINDOW_SECONDS * sample_rate), 2 * BANDS)
     return Model(

@@ -20,6 +20,7 @@ from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import fit_novelty
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import Recipe, recipe_named
+from edge_gslsf.training.self_labelling import self_label
 from edge_gslsf_kernels.features import GROUP
 
 LIMITS = {"n_in": (2, 4096), "n_out": (2, 1024), "n_segments": (1, 100_000), "max_iter": (1, 1_000_000)}
@@ -45,6 +46,7 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
     ----------
     classes_ : the labels, in the order of `predict_proba`'s columns.
     model_ : the frozen `Model`, as `load` returns it.
+    model_labelled_ : for each class, how many windows of `X_unlabeled` were learnt as that class.
     pretext_accuracy_ : how well stage 1 names fresh transforms; None without it.
     convergence_ : for each stage and the softmax, L-BFGS's `loss`, `iterations`, `evaluations` and `reason`.
     """
@@ -73,7 +75,11 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         X_unlabeled: ArrayLike | None = None,
         progress: Callable[[str, float], object] = lambda stage, fraction: None,
     ) -> Self:
-        """Learn from `X`, (n_windows, n_samples), each class in time order. `X_unlabeled` feeds stage 1."""
+        """Learn from `X`, (n_windows, n_samples), each class in time order, and its labels `y`.
+
+        The field recipe labels the faults in `X_unlabeled` that it is sure of, and learns from those too.
+        The paper recipe, and frozen filters, are pre-trained on it.
+        """
         recipe = self._recipe()
         windows = _checked(X, "X", recipe.n_in)
         classes, labels = _encoded(y, len(windows))
@@ -85,11 +91,13 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         with _thread_pools().limit(limits=1, user_api="blas"):
             training = Training(windows, labels, recipe, np.random.default_rng(self.random_state))
             progress("pre-training", 0)
-            self.pretext_accuracy_ = training.pretrain(unlabelled) if self.pretrain else None
+            # Filters that had heard the unlabelled windows would move what counts as healthy.
+            for_filters = unlabelled if not recipe.copies or self.transfer == "freeze" else None
+            self.pretext_accuracy_ = training.pretrain(for_filters) if self.pretrain else None
             progress("sparse filtering", 0.2)
             if self.transfer == "continue":
                 training.adapt()
-            progress("softmax", 0.4)
+            progress("softmax", 0.3)
             seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
             choices = {"pretrain": bool(self.pretrain), "transfer": self.transfer, "random_state": seed}
             model = Model(
@@ -103,8 +111,16 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
                 settings={"recipe": self.recipe, **asdict(recipe), **choices},
                 provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
             )
-            progress("novelty", 0.9)
-            self.model_ = replace(model, novelty=fit_novelty(model, windows, labels, training.clean_copies))
+            progress("novelty", 0.5)
+            copies = training.copies.clean() if training.copies else None
+            model = replace(model, novelty=fit_novelty(model, windows, labels, copies))
+            self.model_labelled_: dict[str, int] = {}
+            if unlabelled is not None and recipe.copies:
+                progress("unlabelled", 0.6)
+                model, self.model_labelled_ = self_label(model, training, unlabelled)
+                counts = {"windows": len(unlabelled), "model_labelled": self.model_labelled_}
+                model = replace(model, provenance=model.provenance | {"unlabelled": counts})
+        self.model_ = model
         self.classes_, self.n_features_in_, self.convergence_ = classes, model.window, training.stages
         progress("trained", 1)
         return self

@@ -1,6 +1,7 @@
 """GSLSF itself: the pretext stage, transfer to the labelled windows, and the softmax."""
 
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -13,7 +14,7 @@ from edge_gslsf.training.pretext import pseudo_labelled
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf.training.sampling import balanced_rows
 from edge_gslsf.training.softmax import converged, fit_softmax
-from edge_gslsf_kernels.features import FilterBank
+from edge_gslsf_kernels.features import SHAPE_STATISTICS, FilterBank
 from edge_gslsf_kernels.lbfgs import Result
 from edge_gslsf_kernels.softmax import probabilities
 from edge_gslsf_kernels.threads import share
@@ -25,13 +26,30 @@ COPIES_PER_CLASS, MAX_COPIES = 200, 20_000
 SHAPE_SCALE = 0.6  # the statistics of shape are noisier than the levels, so their weights decay faster
 
 
+class Copies(NamedTuple):
+    """Altered copies of windows."""
+
+    features: Array
+    labels: Array
+    noisy: Array
+
+    def clean(self) -> tuple[Array, Array]:
+        """The features and the labels of those with little noise."""
+        return self.features[~self.noisy], self.labels[~self.noisy]
+
+    def relabelled(self, new_labels: Array) -> "Copies":
+        return self._replace(labels=new_labels[self.labels])
+
+
 class Training:
     """One run of the method on float32 `windows` (n, samples), whose `labels` count from 0."""
 
     def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
         self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng
         self.stages: dict[str, Result] = {}
-        self.clean_copies: tuple[Array, Array] | None = None  # their features and labels
+        self.copies: Copies | None = None  # of the labelled windows, once the softmax is fitted on them
+        statistics = SHAPE_STATISTICS if recipe.shape_features else 1
+        self.scale = np.repeat([1] + [SHAPE_SCALE] * (statistics - 1), recipe.n_out)  # of each feature
         self.whitened = first_filters(recipe, rng)
         # One offset in each equal stretch of the window, so that no impact falls between segments.
         places = (np.arange(recipe.n_segments) + rng.random(recipe.n_segments)) / recipe.n_segments
@@ -57,25 +75,44 @@ class Training:
 
     def classifier(self) -> Array:
         """The softmax's weights for the present filters."""
-        scale = np.ones(self._bank.n_features + 1)
-        scale[self.recipe.n_out : -1] = SHAPE_SCALE
         classes = self.labels.max() + 1
         if not self.recipe.copies or classes == 1:
-            features, labels, regimes = self._bank(self.windows), self.labels, None
-        else:
-            count = max(
-                self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES)
-            )
-            copies = Augmenter(self.windows, self.labels, count, self.rng)
-            features, labels, regimes = self._features_of(copies), copies.labels, copies.noisy.astype(int)
-            self.clean_copies = features[~copies.noisy], labels[~copies.noisy]
-        features *= scale[:-1]
-        weights, result = fit_softmax(features, labels, self.recipe, regimes)
-        self.stages["softmax"] = result
+            return self.softmax("softmax", self._bank(self.windows), self.labels)
+        count = max(self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
+        self.copies = self.copies_of(self.windows, self.labels, count)
+        return self.softmax("softmax", *self.copies)
+
+    def copies_of(self, windows: Array, labels: Array, count: int) -> Copies:
+        augmenter = Augmenter(windows, labels, count, self.rng)
+        features = np.empty((len(augmenter.labels), self._bank.n_features), np.float32)
+        size = max(BATCH_SAMPLES // self._bank.length, 16)
+        batches = [slice(first, first + size) for first in range(0, len(features), size)]
+
+        def fill(part: slice) -> None:
+            for batch in batches[part]:
+                features[batch] = self._bank(augmenter.make(batch))
+
+        share(fill, len(batches), size * self._bank.cost)
+        return Copies(features, augmenter.labels, augmenter.noisy)
+
+    def softmax(
+        self,
+        stage: str,
+        features: Array,
+        labels: Array,
+        noisy: Array | None = None,
+        recipe: Recipe | None = None,
+    ) -> Array:
+        """Fit weights, for copies if `noisy` says which of them are, and record how that went."""
+        features = np.multiply(features, self.scale, dtype=features.dtype)
+        weights, result = fit_softmax(
+            features, labels, recipe or self.recipe, None if noisy is None else noisy.astype(int)
+        )
+        self.stages[stage] = result
         # A softmax that already names all its rows right would only have grown surer.
         if not converged(result) and (probabilities(features, weights).argmax(axis=1) != labels).any():
             _warn_unconverged(result)
-        return weights * scale
+        return weights * np.append(self.scale, 1)
 
     def _learn(self, stage: str, windows: Array, n_segments: int) -> None:
         self.stages[stage], self.whitening = learn_filters(
@@ -84,18 +121,6 @@ class Training:
         self.whitened = self.stages[stage].x
         self.filters = (self.whitened @ self.whitening).astype(np.float32)
         self._bank = FilterBank(self.filters, self.offsets, windows.shape[1], self.recipe.shape_features)
-
-    def _features_of(self, copies: Augmenter) -> Array:
-        features = np.empty((len(copies.labels), self._bank.n_features), np.float32)
-        size = max(BATCH_SAMPLES // self._bank.length, 16)
-        batches = [slice(first, first + size) for first in range(0, len(features), size)]
-
-        def fill(part: slice) -> None:
-            for batch in batches[part]:
-                features[batch] = self._bank(copies.make(batch))
-
-        share(fill, len(batches), size * self._bank.cost)
-        return features
 
 
 def _warn_unconverged(result: Result) -> None:
