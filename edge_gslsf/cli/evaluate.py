@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from edge_gslsf.cli.options import AsJson, Channel, Rate
+from edge_gslsf.cli.options import AsJson, Channel, FullScale, Rate
 from edge_gslsf.cli.output import complain, print_table, progress
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(metavar="HTML", help="Also write a report.")] = None,
     rate: Rate = None,
     channel: Channel = None,
+    full_scale_g: FullScale = None,
     as_json: AsJson = False,
 ) -> None:
     """Score a model on labelled recordings: by class, by condition and under noise."""
@@ -41,6 +42,7 @@ def evaluate(
             model.sample_rate,
             model.window,
             model.unit,
+            full_scale_g=full_scale_g,
             progress=lambda f: bar.update(task, completed=f),
         )
         bar.update(task, description="scoring", completed=0)

@@ -12,4 +12,8 @@ Channel = Annotated[
     str | None,
     typer.Option(metavar="NAME|N", help="Channel to read: its name, or its number counted from 1."),
 ]
+FullScale = Annotated[
+    float | None,
+    typer.Option(metavar="G", help="The acceleration that a sample of 1 stands for, if files do not say."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

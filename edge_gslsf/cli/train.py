@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
-from edge_gslsf.cli.options import Channel, Rate
+from edge_gslsf.cli.options import Channel, FullScale, Rate
 from edge_gslsf.cli.output import print_table, progress
 from edge_gslsf.errors import InputError
 from edge_gslsf.signal.units import FULL_SCALE
@@ -47,10 +47,26 @@ def train(
     ] = None,
     unlabeled: Annotated[
         list[Path] | None,
-        typer.Option(metavar="PATH...", help="Recordings without labels, for pre-training."),
+        typer.Option(
+            metavar="PATH...", help="Recordings without labels; it learns the faults that it is sure of."
+        ),
     ] = None,
     rate: Rate = None,
     channel: Channel = None,
+    rpm: Annotated[
+        str | None,
+        typer.Option(metavar="N|LOW-HIGH", help="The shaft's nominal speed, or the range of its drive."),
+    ] = None,
+    bearing: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="B", help="As for diagnose. Healthy recordings that show its faults are left out."
+        ),
+    ] = None,
+    full_scale_g: FullScale = None,
+    trust_healthy: Annotated[
+        bool, typer.Option("--trust-healthy", help="Learn healthy recordings even where they look faulty.")
+    ] = False,
     model_rate: Annotated[
         float | None,
         typer.Option(
@@ -67,7 +83,9 @@ def train(
     report: Annotated[Path | None, typer.Option(metavar="HTML", help="Also write a report.")] = None,
 ) -> None:
     """Learn a model from labelled recordings, or a baseline from healthy ones."""
+    from edge_gslsf.monitor.settings import settings_from
     from edge_gslsf.training.inputs import Inputs
+    from edge_gslsf.training.screening import Screening
     from edge_gslsf.training.workflow import Trainer
 
     _check_output(output)
@@ -76,26 +94,34 @@ def train(
         from edge_gslsf.study.evaluation import report_training
 
         check_destination(report)
+    screening = Screening(settings_from({"rpm": rpm, "bearing": bearing}), full_scale_g, trust_healthy)
     inputs = Inputs(rate, channel)
     entries = inputs.labelled(data, healthy or []), inputs.unlabelled(unlabeled or [])
 
     with progress() as bars:
         bar = cache(partial(bars.add_task, total=1))
-        trainer = Trainer(
-            model_rate, window, recipe, seed, lambda title, done: bars.update(bar(title), completed=done)
-        )
-        dataset, unlabelled = trainer.read(*entries)
-        model = trainer.fit(dataset, unlabelled)
+
+        def advance(title: str, done: float) -> None:
+            bars.update(bar(title), completed=done)
+
+        trainer = Trainer(screening, model_rate, window, recipe, seed, advance)
+        read = trainer.read(*entries)
+        model = trainer.fit(read)
+
+        def refit(part: "Dataset") -> "Model":
+            return trainer.fit(read._replace(labelled=part), "Testing")
+
         # The score comes from a model that never saw the last part. The saved one learns from that too.
-        training, held_out = dataset.split()
+        training, held_out = read.labelled.split()
         tested = len(held_out) > 0 and len(model.classes) > 1
-        trial = trainer.fit(training, unlabelled, "Testing") if tested else model
+        trial = refit(training) if tested else model
         model.save(output)
         if report:
-            refit = partial(trainer.fit, unlabelled=unlabelled, title="Training for the report")
             report_training(report, trial, training, held_out, refit)
 
-    _summarise(dataset, held_out, trial)
+    _summarise(read.labelled, held_out, trial)
+    for sentence in *_of_the_baseline(model), *_of_the_unlabelled(model):
+        print(sentence)
     unit = "" if model.unit in (None, FULL_SCALE) else f", in {model.unit}"
     print(f"Saved {output}: {model.sample_rate:g} Hz, windows of {model.window} samples{unit}.")
     if report:
@@ -125,9 +151,7 @@ def _summarise(dataset: "Dataset", held_out: "Dataset", trial: "Model") -> None:
     print_table(["label", "recordings", "seconds", "windows", *["held out", "right"] * scored], rows)
     print()
     if baseline:
-        print("A healthy baseline: whatever is unlike these recordings will be 'unknown'.")
-        if dataset.X.size < 10 * dataset.sample_rate:
-            print("With under 10 s, little can be held out to set its thresholds; record more when you can.")
+        print("A healthy baseline: it grades how far the machine has risen above these recordings.")
     elif not scored:
         print("Accuracy is not measured: with one window a label, nothing can be held out.")
     else:
@@ -136,3 +160,33 @@ def _summarise(dataset: "Dataset", held_out: "Dataset", trial: "Model") -> None:
             "labels, on the last quarter of each recording.\n"
             "These are the bearings it trained on; expect less on others."
         )
+
+
+def _of_the_baseline(model: "Model") -> list[str]:
+    if not model.baseline:
+        return []
+    conditions = model.baseline.conditions
+    seconds = sum(condition.seconds for condition in conditions)
+    speeds = sorted(round(condition.typical.rpm) for condition in conditions if condition.typical.rpm)
+    span = f", at {' to '.join(map(str, dict.fromkeys([speeds[0], speeds[-1]])))} rpm" if speeds else ""
+    count = f"{len(conditions)} condition{'s' * (len(conditions) > 1)}"
+    sentences = [f"The baseline holds {seconds:,.0f} s of healthy running in {count}{span}."]
+    if seconds < 10:
+        sentences.append(
+            "With under 10 s, it knows little of how the machine varies; record more when you can."
+        )
+    return sentences
+
+
+def _of_the_unlabelled(model: "Model") -> list[str]:
+    if not (unlabelled := model.provenance.get("unlabelled")):
+        return []
+    counts, each = unlabelled["model_labelled"], model.window / model.sample_rate
+    read = f"{unlabelled['windows'] * each:,.1f} s of unlabelled signal"
+    if not any(counts.values()):
+        return [
+            f"None of the {read} was used. It helps to tell two or more faults apart, "
+            "and only if it holds most of the labelled ones."
+        ]
+    by_class = ", ".join(f"{label} {count * each:,.1f} s" for label, count in counts.items() if count)
+    return [f"Of {read}, {sum(counts.values()) * each:,.1f} s were model-labelled and learnt: {by_class}."]

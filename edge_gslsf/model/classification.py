@@ -39,11 +39,10 @@ def classify(model: Model, windows: Array) -> Classification:
     label = int(np.where(model.healthy == healthy, probabilities, -1).argmax())
     second, fourth = moments(centred(windows)).mean(axis=0).tolist()
     rms, kurtosis, knows_health = second**0.5, fourth / second**2, model.healthy.any()
-    labels = model.classes.astype(str).tolist()
     return Classification(
-        labels[label],
+        model.labels[label],
         healthy,
-        dict(zip(labels, np.minimum(probabilities, 1).tolist(), strict=True)),
+        dict(zip(model.labels, np.minimum(probabilities, 1).tolist(), strict=True)),
         change=reference.change(model.decibels(features), label, healthy, float(probabilities[label])),
         louder=rms / float(reference.levels[model.healthy].max()) if knows_health else None,
         sharper=kurtosis / float(reference.kurtosis[model.healthy].max()) if knows_health else None,

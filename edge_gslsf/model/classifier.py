@@ -15,7 +15,7 @@ from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.file import VERSION, Contents, Header, damaged, read, write
-from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.model.labels import is_healthy, printable
 from edge_gslsf.model.novelty import NoveltyReference
 from edge_gslsf.model.refinement import Refinement
 
@@ -43,6 +43,11 @@ class Model:
     unit: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     provenance: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The classes as text that is safe to show."""
+        return [printable(label) for label in self.classes]
 
     @cached_property
     def healthy(self) -> Array:

@@ -12,9 +12,11 @@ BANDS = 64
 SEGMENTS = 120
 
 
-def healthy_model(sample_rate: float, unit: str | None, baseline: Baseline | None) -> Model:
+def healthy_model(
+    sample_rate: float, unit: str | None, baseline: Baseline | None, window: int | None = None
+) -> Model:
     """`predict` names every window "normal", and `transform` gives the level of fixed band-passes."""
-    window = max(round(WINDOW_SECONDS * sample_rate), 2 * BANDS)
+    window = window or max(round(WINDOW_SECONDS * sample_rate), 2 * BANDS)
     return Model(
         sample_rate=float(sample_rate),
         window=window,

@@ -126,7 +126,7 @@ def fit_novelty(
         chosen, variation, stray = _variation(compared, span, duration)
         wander = _healthy_wander(compared, duration, fault_centres) if healthy else fault_wander
         second, fourth = np.maximum(_running_means(powers[rows], span), powers[rows].min(axis=0)).T
-        kept.append(_running_means(profiles[rows], span)[chosen])
+        kept.append(profiles[rows[_starts(len(rows), span)[chosen, None] + np.arange(span)]].mean(axis=1))
         tolerances.append(np.hypot(MARGIN * variation, wander))
         scatter.append(stray)
         levels.append(np.sqrt([second.min(), second.max()]))
@@ -201,11 +201,14 @@ def _healthy_wander(spectra: Array, duration: float, fault_centres: Array) -> fl
     return float(wander)
 
 
+def _starts(count: int, span: int) -> Array:
+    """Of stretches of `span` rows, half a span apart, so that each operating condition has some to itself."""
+    return np.linspace(0, count - span, max(2 * count // span - 1, 1)).round().astype(int)
+
+
 def _running_means(values: Array, span: int) -> Array:
-    """Means of `span` rows, half a span apart, so that each operating condition has some to itself."""
-    sums = np.cumsum(np.insert(values, 0, 0, axis=0), axis=0, dtype=float)
-    starts = np.linspace(0, len(values) - span, max(2 * len(values) // span - 1, 1)).round().astype(int)
-    return (sums[starts + span] - sums[starts]) / span
+    starts = _starts(len(values), span)
+    return sum((values[starts + step] for step in range(span)), np.zeros(values.shape[1])) / span
 
 
 def _spread_out(seconds: Array) -> Array:

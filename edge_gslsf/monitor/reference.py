@@ -25,7 +25,7 @@ class Reference:
         self._classifier: Classifier | None = None
         self._healthy_label: str | None = None
         # A classifier with one class has nothing to add to a baseline.
-        if model and (model.has_fault_classes or not model.baseline):
+        if model and (model.has_fault_classes or (model.novelty and not model.baseline)):
             self._classifier = Classifier(model, format)
         if model and model.healthy.any():
             self._healthy_label = str(model.classes[model.healthy][0])

@@ -63,7 +63,7 @@ class Evaluation(Struct):
 
 
 def evaluate_model(model: Model, test: Dataset) -> Evaluation:
-    classes = model.classes.astype(str)
+    classes = np.array(model.labels)
     if len(classes) < 2:
         raise InputError("a model of one class cannot be wrong, so it has no score; try it with `diagnose`")
     truth = _in_model_terms(test.y, classes)
@@ -85,7 +85,7 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
         return PartScore(name, int(rows.sum()), _balanced(truth[rows], named[rows], classes), in_training)
 
     def score_altered(windows: Array) -> float:
-        return balanced_accuracy(truth[known], model.predict(windows).astype(str)[known])
+        return balanced_accuracy(truth[known], classes[model.predict_proba(windows).argmax(axis=1)][known])
 
     conditions, listed = test.condition, model.provenance.get("recordings", [])
     fingerprints = {recording["fingerprint"] for recording in listed}
@@ -99,6 +99,7 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
         for index, origin in enumerate(test.origins)
         if (rows := test.recording == index).any()
     ]
+    overlapping = {origin.entry.condition for origin in test.origins if origin.fingerprint in fingerprints}
     rng, bias = np.random.default_rng(0), test.X.mean(axis=1, keepdims=True)
     return Evaluation(
         windows=len(right),
@@ -117,7 +118,7 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
         noise={snr: score_altered(bias + with_noise(test.X - bias, snr, rng)) for snr in SNRS_DB},
         gain={gain: score_altered(gain * test.X) for gain in GAINS},
         conditions=[
-            score_part(name, conditions == name, _condition_in_training(name, listed))
+            score_part(name, conditions == name, name in overlapping or _condition_in_training(name, listed))
             for name in dict.fromkeys(conditions.tolist())
             if name
         ],

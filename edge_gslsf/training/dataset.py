@@ -11,6 +11,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.labels import is_healthy, printable
 from edge_gslsf.model.windows import WINDOW_SECONDS
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import mains_hum, sensor_problem
@@ -47,12 +48,17 @@ class Dataset:
 
     X: Samples  # (n, window)
     recording: Array  # each window's index in `origins`
+    starts: Array  # the second of its recording at which each window starts
     origins: Sequence[Origin]
     sample_rate: float
     unit: str | None
 
     def __len__(self) -> int:
         return len(self.X)
+
+    @property
+    def window_seconds(self) -> float:
+        return self.X.shape[1] / self.sample_rate
 
     @property
     def y(self) -> Array:
@@ -64,7 +70,7 @@ class Dataset:
         return np.array([origin.entry.condition or "" for origin in self.origins])[self.recording]
 
     def subset(self, rows: Array) -> Self:
-        return replace(self, X=self.X[rows], recording=self.recording[rows])
+        return replace(self, X=self.X[rows], recording=self.recording[rows], starts=self.starts[rows])
 
     def split(self) -> tuple[Self, Self]:
         """The windows to train on and those held out, which are the last quarter of each recording.
@@ -89,6 +95,7 @@ def load_dataset(
     *,
     seconds: float = WINDOW_SECONDS,
     shortest: int = 1,
+    full_scale_g: float | None = None,
     progress: Callable[[float], object] = lambda fraction: None,
 ) -> Dataset:
     """Windows of `window` samples, or else of `seconds` but no fewer than `shortest`, in one rate and unit.
@@ -101,8 +108,10 @@ def load_dataset(
     for index, entry in enumerate(entries):
         signal = entry.open()
         length = signal.n_samples / signal.sample_rate
-        origins.append(Origin(entry, signal.sample_rate, length, signal.unit, fingerprint(signal)))
-        full_scales.add(signal.full_scale)
+        _, format = signal.format.calibrated(full_scale_g)
+        entry = replace(entry, label=entry.label and printable(entry.label))
+        origins.append(Origin(entry, signal.sample_rate, length, format.unit, fingerprint(signal)))
+        full_scales.add(format.full_scale)
         held += 8 * signal.n_samples + _file_size(entry) + (1 << 19)  # at most 256 open files
         if held <= _KEPT_OPEN:
             kept[index] = signal
@@ -115,18 +124,25 @@ def load_dataset(
     available = [_count_windows(origin, rate, window, unit) for origin in origins]
     quotas = _share_out(origins, available, max(SAMPLES_PER_LABEL // window, _RUN))
 
-    X, recording, filled = np.empty((sum(quotas), window), np.float32), [], 0
+    X = np.empty((sum(quotas), window), np.float32)
+    recording: list[int] = []
+    places: list[int] = []  # of each window in its recording
     for index in np.flatnonzero(quotas).tolist():
         signal = kept.pop(index) if index in kept else entries[index].open()
-        runs = [read_windows(signal, rate, window, *run) for run in _runs(available[index], quotas[index])]
-        windows = _usable(np.concatenate(runs), signal)
-        if len(windows) == quotas[index]:  # otherwise its dropout has been named
+        runs = list(_runs(available[index], quotas[index]))
+        windows = np.concatenate([read_windows(signal, rate, window, *run) for run in runs])
+        live = _live(windows, signal)
+        # A dropout has been named, and healthy recordings are screened second by second.
+        if live.all() and not is_healthy(entries[index].label):
             _warn_if_blind(signal)
-        X[filled : filled + len(windows)] = windows * signal.format.factor_to(unit)
-        recording += [index] * len(windows)
-        filled += len(windows)
+        gain, format = signal.format.calibrated(full_scale_g)
+        X[len(places) : len(places) + live.sum()] = windows[live] * (gain * format.factor_to(unit))
+        recording += [index] * int(live.sum())
+        places += np.concatenate([first + np.arange(count) for first, count in runs])[live].tolist()
         progress(0.5 + (index + 1) / len(entries) / 2)
-    return Dataset(X[:filled], np.array(recording), origins, rate, unit)
+    return Dataset(
+        X[: len(places)], np.array(recording), np.array(places) * window / rate, origins, rate, unit
+    )
 
 
 def _file_size(entry: Entry) -> int:
@@ -196,15 +212,15 @@ def read_windows(signal: Signal, rate: float, window: int, first: int, count: in
     return samples[skip : skip + count * window].reshape(count, window)
 
 
-def _usable(windows: Samples, signal: Signal) -> Samples:
-    """Without the flat windows: a dead sensor must not be learnt as a state of the machine."""
+def _live(windows: Samples, signal: Signal) -> Array:
+    """Which windows are not flat: a dead sensor must not be learnt as a state of the machine."""
     spans = np.ptp(windows, axis=1)
     live = spans > 1e-5 * spans.max()
     if not live.any():
         raise InputError(f"{signal.path}: channel '{signal.name}' is flat; check the sensor and --channel")
     if not live.all():
         warnings.warn(f"{signal.path}: {np.sum(~live)} flat windows are left out", stacklevel=1)
-    return windows[live]
+    return live
 
 
 def _warn_if_blind(signal: Signal) -> None:

@@ -18,6 +18,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import fit_novelty
+from edge_gslsf.monitor.lesson import baseline_of_windows
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import Recipe, recipe_named
 from edge_gslsf.training.self_labelling import self_label
@@ -114,6 +115,9 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
             progress("novelty", 0.5)
             copies = training.copies.clean() if training.copies else None
             model = replace(model, novelty=fit_novelty(model, windows, labels, copies))
+            if model.healthy.any() and self.sample_rate:
+                sound = windows if model.healthy.all() else windows[model.healthy[labels]]
+                model = replace(model, baseline=baseline_of_windows(sound, model.sample_rate))
             self.model_labelled_: dict[str, int] = {}
             if unlabelled is not None and recipe.copies:
                 progress("unlabelled", 0.6)

@@ -1,18 +1,24 @@
 """From recordings to a model: the public `train`, and the steps that the command shares with it."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple, Unpack
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.healthy import healthy_model
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.model.windows import WINDOW_SECONDS
+from edge_gslsf.monitor.settings import Options, settings_from
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.training.dataset import Dataset, load_dataset
-from edge_gslsf.training.estimator import GSLSF
 from edge_gslsf.training.inputs import Inputs, Labelled, Recordings
 from edge_gslsf.training.recipes import recipe_named
+from edge_gslsf.training.screening import Screening
 from edge_gslsf.training.shortcuts import warn_of_shortcuts
 
 Progress = Callable[[str, float], object]  # takes a step's title, and the share of it that is done
@@ -29,6 +35,9 @@ def train(
     window: float | None = None,
     recipe: str = "field",
     seed: int = 0,
+    full_scale_g: float | None = None,
+    trust_healthy: bool = False,
+    **options: Unpack[Options],
 ) -> Model:
     """Learn a model from labelled recordings, or a baseline from healthy ones.
 
@@ -42,8 +51,10 @@ def train(
         The label "normal" or "healthy" means a sound machine; every other label is a fault.
     healthy : list of recordings, optional
         The sound machine. Alone they give a baseline; with `data` they join its healthy class.
+        Seconds that show a fault, a standstill or a failing sensor are left out, with a warning.
     unlabeled : list of recordings, optional
-        The same machine in any state.
+        The same machine in any state. The model labels the faults that it is sure of, and learns from
+        those too; `provenance["unlabelled"]` counts their windows. It learns nothing there as healthy.
     sample_rate : float, optional
         In Hz, for arrays and for files that state none.
     channel : str or int, optional
@@ -56,6 +67,13 @@ def train(
         "field" bears noise, gain and other loads; "paper" is the method as published.
     seed : int
         The same recordings and seed give the same model.
+    full_scale_g : float, optional
+        The acceleration that a sample of 1 stands for, in recordings that state no calibration.
+    trust_healthy : bool
+        Learn the healthy recordings even where they look faulty, as a machine with impacts of its own does.
+    **options
+        What is known of the machine, as `diagnose` takes it: `rpm`, `bearing`, `machine` and so on. The
+        healthy recordings are checked with it. A manifest's speed and bearing come first.
 
     Returns
     -------
@@ -77,14 +95,24 @@ def train(
     (['normal', 'worn'], 12000.0, 1200)
     """
     inputs = Inputs(sample_rate, None if channel is None else str(channel))
-    trainer = Trainer(model_rate, window, recipe, seed)
-    return trainer.fit(*trainer.read(inputs.labelled(data, healthy), inputs.unlabelled(unlabeled)))
+    screening = Screening(settings_from(options), full_scale_g, trust_healthy)
+    trainer = Trainer(screening, model_rate, window, recipe, seed)
+    return trainer.fit(trainer.read(inputs.labelled(data, healthy), inputs.unlabelled(unlabeled)))
+
+
+class TrainingData(NamedTuple):
+    """All in one rate and unit."""
+
+    labelled: Dataset
+    unlabelled: Dataset | None
+    baseline: Baseline | None  # None without a healthy label
 
 
 @dataclass(frozen=True)
 class Trainer:
     """The options of one training, and its two steps."""
 
+    screening: Screening
     model_rate: float | None = None
     window: float | None = None  # seconds
     recipe: str = "field"
@@ -97,37 +125,59 @@ class Trainer:
         if self.model_rate is not None and not 100 <= self.model_rate <= 1_000_000:
             raise InputError("--model-rate must be from 100 to 1,000,000 Hz; give, say, --model-rate 25600")
 
-    def read(self, labelled: Sequence[Entry], unlabelled: Sequence[Entry]) -> tuple[Dataset, Dataset | None]:
-        """The labelled windows, and the unlabelled ones in the same rate, length and unit."""
-        shortest = 2 * recipe_named(self.recipe).n_in
+    def read(self, labelled: Sequence[Entry], unlabelled: Sequence[Entry]) -> TrainingData:
+        shortest, full_scale_g = 2 * recipe_named(self.recipe).n_in, self.screening.full_scale_g
         dataset = load_dataset(
             labelled,
             self.model_rate,
             seconds=self.window or WINDOW_SECONDS,
             shortest=1 if self.window else shortest,
+            full_scale_g=full_scale_g,
             progress=partial(self.progress, "Reading"),
         )
         if dataset.X.shape[1] < shortest:
             needed = math.ceil(1000 * shortest / dataset.sample_rate) / 1000
             raise InputError(f"a window needs {shortest} samples or more; give --window {needed:g} at least")
+        dataset, baseline = self.screening.run(dataset, partial(self.progress, "Learning the baseline"))
         warn_of_shortcuts(dataset)
-        if not unlabelled:
-            return dataset, None
-        like = dataset.sample_rate, dataset.X.shape[1], dataset.unit
-        return dataset, load_dataset(unlabelled, *like, progress=partial(self.progress, "Reading unlabelled"))
+        if unlabelled and not _has_faults(dataset):
+            warnings.warn(
+                "unlabelled recordings never join a healthy baseline, so they are not used", stacklevel=1
+            )
+        elif unlabelled:
+            like = dataset.sample_rate, dataset.X.shape[1], dataset.unit
+            advance = partial(self.progress, "Reading unlabelled")
+            return TrainingData(
+                dataset,
+                load_dataset(unlabelled, *like, full_scale_g=full_scale_g, progress=advance),
+                baseline,
+            )
+        return TrainingData(dataset, None, baseline)
 
-    def fit(self, dataset: Dataset, unlabelled: Dataset | None = None, title: str = "Training") -> Model:
-        estimator = GSLSF(dataset.sample_rate, recipe=self.recipe, random_state=self.seed)
+    def fit(self, data: TrainingData, title: str = "Training") -> Model:
+        dataset = data.labelled
+        if _has_faults(dataset) or len(set(dataset.y)) > 1:
+            model = replace(self._classifier(data, title), unit=dataset.unit, baseline=data.baseline)
+        else:
+            model = healthy_model(dataset.sample_rate, dataset.unit, data.baseline, dataset.X.shape[1])
+            model = replace(model, classes=dataset.y[:1])
+        return replace(model, provenance=model.provenance | {"recordings": _listed(dataset)})
+
+    def _classifier(self, data: TrainingData, title: str) -> Model:
+        from edge_gslsf.training.estimator import GSLSF  # scikit-learn takes a second to load
+
+        estimator = GSLSF(data.labelled.sample_rate, recipe=self.recipe, random_state=self.seed)
         estimator.fit(
-            dataset.X,
-            dataset.y,
-            X_unlabeled=unlabelled.X if unlabelled else None,
+            data.labelled.X,
+            data.labelled.y,
+            X_unlabeled=data.unlabelled.X if data.unlabelled else None,
             progress=lambda _, fraction: self.progress(title, fraction),
         )
-        model = estimator.model_
-        return replace(
-            model, unit=dataset.unit, provenance=model.provenance | {"recordings": _listed(dataset)}
-        )
+        return estimator.model_
+
+
+def _has_faults(dataset: Dataset) -> bool:
+    return not all(is_healthy(origin.entry.label) for origin in dataset.origins)
 
 
 def _listed(dataset: Dataset) -> list[dict[str, str | None]]:

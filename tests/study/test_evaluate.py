@@ -130,7 +130,13 @@ def test_a_model_that_lists_no_recordings_is_not_called_independent(evaluate, mo
 def test_no_condition_is_called_held_out_if_training_stated_none(evaluate, model, tmp_path):
     recordings = [recording | {"condition": None} for recording in load(model).provenance["recordings"]]
     replace(load(model), provenance={"recordings": recordings}).save(tmp_path / "unstated.npz")
-    assert evaluate(model.parent, model=tmp_path / "unstated.npz")["conditions"][0]["in_training"] is None
+    assert evaluate(model.parent, model=tmp_path / "unstated.npz")["conditions"][0]["in_training"] is True
+    new, report = manifest(tmp_path, [("inner", 1500, "low")], 100), tmp_path / "report.html"
+    (condition,) = evaluate(new, "--report", report, model=tmp_path / "unstated.npz")["conditions"]
+    page = report.read_text(encoding="utf-8")
+    assert (
+        condition["in_training"] is None and "its recordings are held out" in page and "not known" not in page
+    )
 
 
 def test_a_sensor_bias_does_not_raise_the_added_noise(evaluate, tmp_path):

@@ -113,7 +113,7 @@ def test_a_dropout_is_not_learnt(entry):
 )
 def test_a_blind_sensor_is_not_learnt_without_a_word(entry, samples, message):
     with pytest.warns(UserWarning, match=rf"0\.npz.*{message}"):
-        load_dataset([entry("normal", samples)])
+        load_dataset([entry("worn", samples)])
 
 
 @pytest.mark.parametrize(

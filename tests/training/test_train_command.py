@@ -41,13 +41,15 @@ def test_train_then_inspect(cli, plant, tmp_path):
 def test_a_baseline_and_unlabelled_data_from_globs(cli, plant, tmp_path):
     healthy, others = sorted(plant.glob("normal/*")), sorted(plant.glob("outer/*"))
     options = "--model-rate", 8000, "--window", 0.05, "-o"
-    status, out, _ = cli("train", "--healthy", *healthy, "--unlabeled", *others, *options, tmp_path / "a.npz")
+    status, out, err = cli(
+        "train", "--healthy", *healthy, "--unlabeled", *others, *options, tmp_path / "a.npz"
+    )
     model = load(tmp_path / "a.npz")
     assert status == 0 and "baseline" in out and "under 10 s" in out and "accuracy" not in out
     assert (list(model.classes), model.sample_rate, model.window) == (["normal"], 8000, 400)
     assert [recording["name"] for recording in model.provenance["recordings"]] == ["a.wav", "b.npz"]
     cli("train", "--healthy", *healthy, *options, tmp_path / "b.npz")
-    assert not np.array_equal(model.filters, load(tmp_path / "b.npz").filters)
+    assert "not used" in err and model.digest == load(tmp_path / "b.npz").digest
 
 
 def test_faults_in_a_manifest_stay_out_of_a_baseline(cli, plant, tmp_path):
@@ -94,3 +96,12 @@ def test_bad_input_stops_training_with_one_line(cli, plant, monkeypatch, argumen
 def test_the_default_window_grows_at_a_low_rate(cli, plant, tmp_path):
     assert cli("train", "--healthy", plant / "normal", "--model-rate", 1000, "-o", tmp_path / "a").status == 0
     assert load(tmp_path / "a").window == 128
+
+
+def test_escape_codes_in_a_folder_name_reach_neither_the_terminal_nor_a_verdict(cli, plant, tmp_path):
+    (plant / "outer").rename(plant / "outer\x1b[2J")
+    trained = cli("train", plant, "-o", tmp_path / "a.npz")
+    scored = cli("evaluate", plant, "-m", tmp_path / "a.npz")
+    assert trained.status == scored.status == 0 and "\x1b" not in trained.out + trained.err + scored.out
+    assert load(tmp_path / "a.npz").classes.tolist() == ["normal", r"outer\x1b[2J"]
+    assert "no class for" not in scored.out

@@ -1,0 +1,152 @@
+"""Checking healthy recordings as the monitor would, and learning the baseline from the seconds that pass."""
+
+import math
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.diagnosis.batch import Examiner
+from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
+from edge_gslsf.model.healthy import healthy_model
+from edge_gslsf.model.labels import is_healthy
+from edge_gslsf.model.levels import decibels
+from edge_gslsf.monitor.lesson import (
+    AFTER_A_FAULT,
+    AT_STANDSTILL,
+    BEFORE_A_FAULT,
+    baseline_of_windows,
+    learn_baseline,
+    objection,
+)
+from edge_gslsf.monitor.running import STANDSTILL
+from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.recordings.failures import sum_up
+from edge_gslsf.training.dataset import Dataset, Origin
+
+
+class _Second(NamedTuple):
+    end: float  # seconds into its recording
+    duration: float
+    objection: str | None
+    state: str
+    reason: str
+    level: float  # dB in the model's unit; NaN if it was not measured
+
+
+@dataclass(frozen=True)
+class Screening:
+    """What is known of the machine. A manifest's speed and bearing come before those in `settings`."""
+
+    settings: MonitorSettings
+    full_scale_g: float | None = None
+    trust_healthy: bool = False  # the user vouches for what looks like a fault or a failing sensor
+
+    def run(self, dataset: Dataset, progress: Callable[[float], object]) -> tuple[Dataset, Baseline | None]:
+        """The dataset without the healthy windows that do not pass, and the baseline of all that does."""
+        healthy = {i: origin for i, origin in enumerate(dataset.origins) if is_healthy(origin.entry.label)}
+        if not healthy:
+            return dataset, None
+        heard: dict[int, list[_Second]] = {index: [] for index in healthy}
+        done, total = 0.0, sum(origin.seconds for origin in healthy.values())
+
+        def verdicts(index: int) -> Iterator[Verdict]:
+            nonlocal done
+            for verdict in self._verdicts(healthy[index], dataset):
+                heard[index].append(_second(verdict))
+                done += verdict.duration
+                progress(done / total)
+                yield verdict
+
+        learnt = learn_baseline(map(verdicts, healthy))
+        baseline, sound = learnt.baseline, np.isin(dataset.recording, list(healthy))
+        # Only the user can tell mains hum from a machine that sounds like it all the time.
+        states = {second.state for seconds in heard.values() for second in seconds}
+        if all_doubted := states == {"sensor_fault"}:
+            first = next(index for index in heard if heard[index])
+            warnings.warn(
+                f"{healthy[first].entry.path}: {heard[first][0].reason} No healthy recording is better, "
+                "so they are learnt as they are; unless the machine really sounds so, record again",
+                stacklevel=1,
+            )
+        if self.trust_healthy or all_doubted:
+            return dataset, baseline or baseline_of_windows(dataset.X[sound], dataset.sample_rate)
+
+        floor = _standstill_level(baseline) if baseline and AT_STANDSTILL in learnt.left_out else -math.inf
+        keep, complaints = np.ones(len(dataset), bool), []
+        for index, seconds in heard.items():
+            objections = _objections(seconds, floor)
+            rows = dataset.recording == index
+            keep[rows] = _passing(dataset.starts[rows], dataset.window_seconds, seconds, objections)
+            complaints += _complaints(healthy[index], seconds, objections)
+        for complaint in sum_up(complaints):
+            warnings.warn(complaint, stacklevel=1)
+        if not baseline or not keep[sound].any():
+            why = max(learnt.left_out, key=learnt.left_out.__getitem__, default="they are too short")
+            raise InputError(
+                f"nothing in the healthy recordings can be learnt, because {why}; record the sound machine "
+                "while it runs or, if this is how it sounds, give --trust-healthy"
+            )
+        return dataset.subset(keep), baseline
+
+    def _verdicts(self, origin: Origin, dataset: Dataset) -> Iterator[Verdict]:
+        """At the recording's own rate, as it will be monitored, with levels in the model's bands and unit."""
+        blank = healthy_model(dataset.sample_rate, dataset.unit, None)
+        examination = Examiner(self.settings, blank, self.full_scale_g).examination(origin.entry)
+        factor = examination.format.factor_to(dataset.unit)
+        for verdict in examination.verdicts():
+            levels = verdict.basis.levels and verdict.basis.levels.scaled(factor)
+            state = "normal" if self.trust_healthy and verdict.state == "fault" else verdict.state
+            yield replace(verdict, state=state, basis=replace(verdict.basis, levels=levels))
+
+
+def _second(verdict: Verdict) -> _Second:
+    level = verdict.basis.levels.overall if verdict.basis.levels else math.nan
+    return _Second(verdict.time, verdict.duration, objection(verdict), verdict.state, verdict.reason, level)
+
+
+def _standstill_level(baseline: Baseline) -> float:
+    return min(condition.typical.overall for condition in baseline.conditions) + decibels(STANDSTILL)
+
+
+def _objections(seconds: list[_Second], floor: float) -> list[str | None]:
+    """Why each second is left out, if it is. Those around a fault go with it, as they do in the baseline."""
+    objections = [second.objection or (AT_STANDSTILL if second.level < floor else None) for second in seconds]
+    ends = np.array([second.end for second in seconds])
+    for second in seconds:
+        if second.state == "fault":
+            around = np.searchsorted(ends, [second.end - BEFORE_A_FAULT, second.end + AFTER_A_FAULT + 0.5])
+            for index in range(*around):
+                objections[index] = objections[index] or second.objection
+    return objections
+
+
+def _passing(starts: Array, length: float, seconds: list[_Second], objections: list[str | None]) -> Array:
+    """Whether each window lies in seconds that pass. A scrap at the end counts as the second before it."""
+    passes = np.array([not objection for objection in objections] or [True])
+    ends = [second.end for second in seconds[:-1]]
+    first, last = (np.searchsorted(ends, starts + share * length) for share in (0.01, 0.99))
+    return passes[first] & passes[last]
+
+
+def _complaints(origin: Origin, seconds: list[_Second], objections: list[str | None]) -> list[str]:
+    left_out: dict[str, float] = defaultdict(float)
+    for second, why in zip(seconds, objections, strict=True):
+        if why:
+            left_out[why] += second.duration
+    # The first such second says which fault it is, or what is wrong with the sensor.
+    details = {
+        second.objection: f". {second.reason}" for second in seconds[::-1] if second.state != "stopped"
+    }
+    return [
+        f"{origin.entry.path}: left out {time:,.1f} of its {origin.seconds:,.1f} s, because {why}"
+        + details.get(why, "")
+        for why, time in left_out.items()
+    ]
