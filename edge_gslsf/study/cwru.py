@@ -43,7 +43,7 @@ class Record:
 
 
 RECORDS = [
-    Record(**row) for row in csv.DictReader((files(__package__) / "cwru.csv").read_text().splitlines())
+    Record(**row) for row in csv.DictReader((files(__package__) / "cwru.csv").read_text("utf-8").splitlines())
 ]
 
 

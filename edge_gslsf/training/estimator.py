@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import fit_novelty
 from edge_gslsf.monitor.lesson import baseline_of_windows
@@ -23,6 +24,7 @@ from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import Recipe, recipe_named
 from edge_gslsf.training.self_labelling import self_label
 from edge_gslsf_kernels.features import GROUP
+from edge_gslsf_kernels.threads import side_by_side
 
 LIMITS = {"n_in": (2, 4096), "n_out": (2, 1024), "n_segments": (1, 100_000), "max_iter": (1, 1_000_000)}
 MAX_CLASSES = 200
@@ -99,28 +101,10 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
             if self.transfer == "continue":
                 training.adapt()
             progress("softmax", 0.3)
-            seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
-            choices = {"pretrain": bool(self.pretrain), "transfer": self.transfer, "random_state": seed}
-            model = Model(
-                sample_rate=float(self.sample_rate or 0),
-                window=windows.shape[1],
-                classes=classes,
-                filters=training.filters,
-                offsets=training.offsets,
-                shape_features=recipe.shape_features,
-                weights=training.classifier(),
-                settings={"recipe": self.recipe, **asdict(recipe), **choices},
-                provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
-            )
-            progress("novelty", 0.5)
-            copies = training.copies.clean() if training.copies else None
-            model = replace(model, novelty=fit_novelty(model, windows, labels, copies))
-            if model.healthy.any() and self.sample_rate:
-                sound = windows if model.healthy.all() else windows[model.healthy[labels]]
-                model = replace(model, baseline=baseline_of_windows(sound, model.sample_rate))
+            model = self._model(training, classes)
             self.model_labelled_: dict[str, int] = {}
             if unlabelled is not None and recipe.copies:
-                progress("unlabelled", 0.6)
+                progress("unlabelled", 0.5)
                 model, self.model_labelled_ = self_label(model, training, unlabelled)
                 counts = {"windows": len(unlabelled), "model_labelled": self.model_labelled_}
                 model = replace(model, provenance=model.provenance | {"unlabelled": counts})
@@ -140,6 +124,31 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         self._fitted().save(path)
+
+    def _model(self, training: Training, classes: Array) -> Model:
+        """Fit all that follows from the filters: the softmax, the novelty reference and the baseline."""
+        recipe, windows, labels = training.recipe, training.windows, training.labels
+        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        choices = {"pretrain": bool(self.pretrain), "transfer": self.transfer, "random_state": seed}
+        model = Model(
+            sample_rate=float(self.sample_rate or 0),
+            window=windows.shape[1],
+            classes=classes,
+            filters=training.filters,
+            offsets=training.offsets,
+            shape_features=recipe.shape_features,
+            weights=np.empty(0),
+            settings={"recipe": self.recipe, **asdict(recipe), **choices},
+            provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
+        )
+        training.augment()
+        fitted: list[Any] = side_by_side(
+            training.classifier,
+            lambda: fit_novelty(model, windows, labels, training.copies.clean() if training.copies else None),
+            lambda: _baseline(model, windows, labels),
+        )
+        weights, novelty, baseline = fitted
+        return replace(model, weights=weights, novelty=novelty, baseline=baseline)
 
     def _fitted(self) -> Model:
         try:
@@ -162,6 +171,12 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         recipe = replace(recipe_named(self.recipe), **given)
         group = GROUP if recipe.shape_features else 1
         return replace(recipe, n_segments=-(-recipe.n_segments // group) * group)
+
+
+def _baseline(model: Model, windows: Array, labels: Array) -> Baseline | None:
+    if not (model.healthy.any() and model.sample_rate):
+        return None
+    return baseline_of_windows(windows[model.healthy[labels]], model.sample_rate)
 
 
 def _checked(values: ArrayLike, name: str, n_in: int) -> Array:

@@ -47,7 +47,7 @@ class Training:
     def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
         self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng
         self.stages: dict[str, Result] = {}
-        self.copies: Copies | None = None  # of the labelled windows, once the softmax is fitted on them
+        self.copies: Copies | None = None  # of the labelled windows
         statistics = SHAPE_STATISTICS if recipe.shape_features else 1
         self.scale = np.repeat([1] + [SHAPE_SCALE] * (statistics - 1), recipe.n_out)  # of each feature
         self.whitened = first_filters(recipe, rng)
@@ -73,14 +73,17 @@ class Training:
             "target", self.windows[balanced_rows(self.labels, count, self.rng)], self.recipe.n_segments
         )
 
+    def augment(self) -> None:
+        """Make altered copies of the labelled windows, if the recipe asks and there are several classes."""
+        if self.recipe.copies and (classes := self.labels.max() + 1) > 1:
+            count = max(COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
+            self.copies = self.copies_of(self.windows, self.labels, max(count, self.recipe.copies))
+
     def classifier(self) -> Array:
         """The softmax's weights for the present filters."""
-        classes = self.labels.max() + 1
-        if not self.recipe.copies or classes == 1:
-            return self.softmax("softmax", self._bank(self.windows), self.labels)
-        count = max(self.recipe.copies, COPIES_PER_CLASS * classes, min(2 * len(self.windows), MAX_COPIES))
-        self.copies = self.copies_of(self.windows, self.labels, count)
-        return self.softmax("softmax", *self.copies)
+        if self.copies:
+            return self.softmax("softmax", *self.copies)
+        return self.softmax("softmax", self._bank(self.windows), self.labels)
 
     def copies_of(self, windows: Array, labels: Array, count: int) -> Copies:
         augmenter = Augmenter(windows, labels, count, self.rng)

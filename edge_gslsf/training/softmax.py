@@ -1,15 +1,15 @@
 """Fitting the softmax."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import scipy.linalg
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf_kernels.lbfgs import Result, minimize
 from edge_gslsf_kernels.softmax import CrossEntropy
-from edge_gslsf_kernels.threads import share
+from edge_gslsf_kernels.threads import side_by_side
 
 LEAST_ITER = 100  # allowed to a softmax, however few the recipe gives sparse filtering
 MAX_SHARPENING = 4
@@ -28,16 +28,15 @@ def fit_softmax(
     calibrate = regimes is not None
     if regimes is None:
         regimes = np.zeros_like(labels)
-    jobs = [(features, regimes, replace(recipe, scatter_decay=0))]
-    jobs += [
-        (features[regimes == regime], labels[regimes == regime], recipe) for regime in np.unique(regimes)
-    ]
-    parts = share(
-        lambda part: [_regress(*job, calibrate) for job in jobs[part]],
-        len(jobs),
-        features.size * features.shape[1],
+
+    def fit_regime(regime: int) -> Result:
+        rows = regimes == regime
+        return _regress(features[rows], labels[rows], recipe, calibrate)
+
+    *own, gate = results = side_by_side(
+        *(partial(fit_regime, regime) for regime in np.unique(regimes)),
+        partial(_regress, features, regimes, replace(recipe, scatter_decay=0), calibrate),
     )
-    gate, *own = results = [result for part in parts for result in part]
     weights = np.array([np.vstack([result.x, row]) for result, row in zip(own, gate.x, strict=True)])
     return weights, max(results, key=lambda result: (not converged(result), result.iterations))
 
@@ -63,13 +62,20 @@ def _regress(features: Array, labels: Array, recipe: Recipe, calibrate: bool) ->
     penalty = recipe.weight_decay * variance * np.eye(width) + recipe.scatter_decay * scatter
 
     # Features are strongly correlated. On these axes the penalty is diagonal and the loss nearly round.
-    decay, axes = scipy.linalg.eigh(penalty, CURVATURE * covariance + penalty)
+    decay, axes = _diagonalised(penalty, CURVATURE * covariance + penalty)
     objective = CrossEntropy(np.subtract(features, mean, dtype="f") @ axes.astype("f"), labels, shares, decay)
     start = np.zeros((len(counts), width + 1))
     result = minimize(objective, start, max_iter=max(recipe.max_iter, LEAST_ITER), loss_tol=1e-6)
     solution = result.x * _sharpening(objective, result.x) if calibrate else result.x
     weights = solution[:, :-1] @ axes.T
     return result._replace(x=np.column_stack([weights, solution[:, -1] - weights @ mean]))
+
+
+def _diagonalised(matrix: Array, metric: Array) -> tuple[Array, Array]:
+    """As `scipy.linalg.eigh(matrix, metric)`, which would hold the GIL and so stop the other softmaxes."""
+    whitening = np.linalg.inv(np.linalg.cholesky(metric))
+    values, axes = np.linalg.eigh(whitening @ matrix @ whitening.T)
+    return values, whitening.T @ axes
 
 
 def _sharpening(objective: CrossEntropy, weights: Array) -> float:

@@ -1,10 +1,9 @@
 """Sharing work between threads. Kernels release the GIL, so plain threads run them side by side."""
 
 import os
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -16,43 +15,49 @@ Part = TypeVar("Part")
 MIN_SHARE = 32_000_000
 MAX_SHARES = 32
 
-_this_thread = threading.local()
-
 
 @cache
-def _pool(_process: int) -> ThreadPoolExecutor:
+def _pool(_process: int, helpers: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(MAX_SHARES, "kernel")
+    return ThreadPoolExecutor(helpers, "kernel")
+
+
+def side_by_side(*jobs: Callable[[], Part]) -> list[Part]:
+    """Each job's result, from up to `NUMBA_NUM_THREADS` threads. Give the longest job first.
+
+    The calling thread takes the first job, and each thread the next as it comes free. Jobs may share work of
+    their own: a caller never waits for a helper that has not begun.
+    """
+    threads = min(config.NUMBA_NUM_THREADS, MAX_SHARES)
+    if threads == 1 or len(jobs) == 1:
+        return [job() for job in jobs]
+    waiting, done = iter(list(enumerate(jobs))[1:]), {}
+
+    def work_off() -> None:
+        for index, job in waiting:
+            done[index] = job()
+
+    helpers = [_pool(os.getpid(), threads - 1).submit(work_off) for _ in range(1, min(threads, len(jobs)))]
+    done[0] = jobs[0]()
+    work_off()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [done[index] for index in range(len(jobs))]
 
 
 def share(work: Callable[[slice], Part], rows: int, cost_per_row: int) -> list[Part]:
-    """Call `work` on consecutive slices of `range(rows)`, on up to `NUMBA_NUM_THREADS` threads.
+    """Call `work` on consecutive slices of `range(rows)`, side by side.
 
     The slices depend on the job alone, so results do not depend on the number of threads.
     """
     count = 1
     while 2 * count <= min(MAX_SHARES, rows, rows * cost_per_row // MIN_SHARE):
         count *= 2
-    slices = [slice(*ends) for ends in pairwise(rows * i // count for i in range(count + 1))]
-    # Work that shares work of its own does it alone: it would otherwise wait for its own pool.
-    threads = 1 if getattr(_this_thread, "busy", False) else min(count, config.NUMBA_NUM_THREADS)
-    if threads == 1:
-        return [work(part) for part in slices]
-    waiting, done = iter(list(enumerate(slices))), {}
-
-    def run() -> None:
-        _this_thread.busy = True
-        try:
-            for index, part in waiting:
-                done[index] = work(part)
-        finally:
-            _this_thread.busy = False
-
-    others = [_pool(os.getpid()).submit(run) for _ in range(1, threads)]
-    run()
-    for other in others:
-        other.result()
-    return [done[index] for index in range(count)]
+    if count == 1:
+        return [work(slice(0, rows))]
+    ends = pairwise(rows * i // count for i in range(count + 1))
+    return side_by_side(*(partial(work, slice(*pair)) for pair in ends))
 
 
 def shared_sums(work: Callable[[slice], tuple[Any, ...]], rows: int, cost_per_row: int) -> list[Any]:
