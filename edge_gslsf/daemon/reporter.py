@@ -133,7 +133,8 @@ class Reporter:
         return {key: value for key, value in facts.items() if value is not None}
 
     def _keep_schedule(self, verdict: Verdict, time: datetime) -> None:
-        is_steady = verdict.state not in ("stopped", "sensor_fault") and not verdict.basis.changing
+        is_running = verdict.state not in ("stopped", "sensor_fault")
+        is_steady = is_running and (verdict.state == "fault" or not verdict.basis.changing)
         self._running_for = self._running_for + verdict.duration if is_steady else 0.0
         if self._running_for >= SETTLED_SECONDS and self.clips.is_due(time):
             self.save_routine_clip("scheduled")

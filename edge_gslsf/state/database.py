@@ -10,9 +10,10 @@ from edge_gslsf.state.trends import COLUMNS, SECOND, Row, thinned
 FILE = "history.sqlite"
 VERSION = 1
 # Each trend is kept at three resolutions. By step in seconds, 0 for the rows as they came: how many of a
-# point's newest rows stay. That is 2 days at the default interval, 104 days and 11 years.
-# Counting rows, not days, means that a clock which jumps ahead deletes nothing.
-ROWS_KEPT = {0: 20_000, 600: 15_000, 14_400: 25_000}
+# point's newest rows stay. That is 2 days at the default interval, 139 days and 11 years.
+# No step keeps fewer than a finer one. Counting rows, not days, means that a clock which
+# jumps ahead deletes nothing.
+ROWS_KEPT = {0: 20_000, 600: 20_000, 14_400: 25_000}
 STEPS = list(ROWS_KEPT)
 EVENTS_KEPT = 5_000
 

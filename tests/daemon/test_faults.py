@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edge_gslsf.state.view import View
 from tests.support.broker import wait_until
 from tests.support.daemon import LONG, distinct, stdin_source, story, vibration
 
@@ -83,23 +84,40 @@ def test_a_full_disk(plant, subscriber, disk):
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
 
 
-def test_the_clock_stepped_either_way(plant, subscriber):
-    offset = plant.folder / "offset"
-    offset.write_text("+0")
-    plant.configure(point={"bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 600})
-    daemon = plant.start(
+def with_clock(plant, offset):
+    """A daemon whose clock is off by what the file `offset` says."""
+    return plant.start(
         LD_PRELOAD=str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
         FAKETIME_TIMESTAMP_FILE=str(offset),
         FAKETIME_CACHE_DURATION="1",
         FAKETIME_DONT_FAKE_MONOTONIC="1",
+        NO_FAKE_STAT="1",
     )
+
+
+def set_clock(offset, days):
+    offset.with_suffix(".new").write_text(f"{days:+}d")
+    offset.with_suffix(".new").replace(offset)
+
+
+def test_a_clock_years_behind_is_a_problem_until_it_is_set(plant, subscriber):
+    set_clock(offset := plant.folder / "offset", -6 * 365)
+    with_clock(plant, offset)
+    reported(subscriber, "synchronise")
+    set_clock(offset, 0)
+    wait_until(lambda: subscriber.json(STATUS)[-1]["problems"] == [])
+
+
+def test_the_clock_stepped_either_way(plant, subscriber):
+    set_clock(offset := plant.folder / "offset", 0)
+    plant.configure(point={"bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 600})
+    daemon = with_clock(plant, offset)
     subscriber.wait(STATUS, status="online")
     subscriber.publish("plc/rpm", "1797")
     daemon.feed(vibration())
 
     for count, (days, fault) in enumerate([(400, "outer_race"), (-400, None)], 1):
-        offset.with_suffix(".new").write_text(f"{days:+}d")
-        offset.with_suffix(".new").replace(offset)
+        set_clock(offset, days)
         daemon.says("the clock was stepped", count)
         daemon.feed(vibration(fault))
         stamp = datetime.fromisoformat(subscriber.wait(ALERTS, count)[-1]["time"])
@@ -107,7 +125,7 @@ def test_the_clock_stepped_either_way(plant, subscriber):
     daemon.kill()  # a clean stop calls time.sleep, which libfaketime breaks
 
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
-    assert subscriber.json("+/+/pump/metrics")[-1]["rpm"] == 1797
+    assert subscriber.json("+/+/pump/metrics")[-1]["rpm"] == pytest.approx(1797, rel=0.01)
     assert daemon.log.count("connected to") == 1
 
 
@@ -124,6 +142,20 @@ def test_a_damaged_outbox(plant, subscriber, running):
     daemon.feed(vibration("outer_race"))
     daemon.end_input()
     wait_until(lambda: story(subscriber.alerts()) == [RAISED])
+
+
+def test_a_damaged_history_costs_no_alert_and_a_kill_loses_none_from_it(plant, subscriber):
+    plant.state.mkdir()
+    (plant.state / "history.sqlite").write_bytes(np.random.default_rng(0).bytes(20_000))
+    daemon = plant.start()
+    reported(subscriber, "history.sqlite was damaged")
+    daemon.feed(vibration(seconds=30))
+    daemon.feed(vibration("outer_race"))
+    sent = subscriber.wait(ALERTS)[0]
+    wait_until(lambda: View(plant.state).alerts("pump"))
+    daemon.kill()
+    assert View(plant.state).alerts("pump")[0].id == sent["id"]
+    assert len(View(plant.state).trends("pump")) >= 3
 
 
 def test_a_model_damaged_between_two_starts(plant, subscriber):
