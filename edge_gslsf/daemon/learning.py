@@ -87,13 +87,9 @@ class Learning:
 
     @property
     def sentence(self) -> str | None:
-        if self._learner and (self.active or self.conditions_learnt):
+        if self._learner:
             return self._learner.progress.sentence
         return "Learning: waiting for signal." if self.active else None
-
-    @property
-    def conditions_learnt(self) -> int:
-        return len(self.model.baseline.conditions) if self.model and self.model.baseline else 0
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -81,6 +81,10 @@ class WatchedPoint:
             self._judge([Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR, duration=seconds)])
         self._break_off()
 
+    def start_afresh(self) -> None:
+        """Forget the signal so far. What has been learnt, and the alarms, stay."""
+        self._pipeline = None
+
     def finish(self) -> None:
         """The signal, or one snapshot, has ended."""
         if self._pipeline:
@@ -128,7 +132,7 @@ class WatchedPoint:
 
     def end_alarms(self, reason: str) -> bool:
         """Says whether any stood. What the pipeline remembers is of the machine before its repair."""
-        self._pipeline = None
+        self.start_afresh()
         return self._reporter.end_alarms(reason)
 
     def now(self) -> PointNow:
@@ -194,12 +198,9 @@ class WatchedPoint:
 
     def _learn(self, verdict: Verdict, moment: datetime) -> None:
         learning = self.learning
-        conditions = learning.conditions_learnt
         if not (learning.add(verdict, alarmed=self._reporter.alarms.faulty) and self._pipeline):
             return
         self._apply_model(self._pipeline)
-        if verdict.state != "fault" and (learning.conditions_learnt > conditions or not learning.active):
-            self._reporter.save_routine_clip("baseline")
         if not learning.active:
             log.info("%s has learnt its baseline. %s", self.name, learning.sentence)
             text = learning.sentence or ""

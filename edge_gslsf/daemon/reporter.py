@@ -18,6 +18,7 @@ from edge_gslsf.state.update import Update
 log = logging.getLogger(__name__)
 
 SETTLED_SECONDS = 10.0  # of running, before a routine clip is worth keeping
+SAME_SPEED = 0.1  # speeds this close share a clip of the baseline
 CONTRADICTION_SECONDS = 5.0  # a drive's topic may lag its shaft by less
 
 
@@ -37,6 +38,7 @@ class Reporter:
         self._neighbours = shared.by_asset.setdefault(settings.asset, {}) if settings.asset else {}
         self._interval, self._trend_due = TrendInterval(settings.machine), config.metrics_interval
         self._told: object = None
+        self._baseline_speeds: list[float] = []
         self._running_for = self._contradicted_for = 0.0
 
     def report(self, verdict: Verdict, time: datetime) -> None:
@@ -44,7 +46,7 @@ class Reporter:
             log.info("%s: first verdict, %s: %s", self._point, verdict.state, verdict.reason)
         self.latest, self._neighbours[self._point] = (verdict, time), verdict
         self._follow_contradiction(verdict)
-        self._keep_schedule(verdict, time)
+        self._save_routine_clips(verdict, time)
         self._interval.add(verdict)
         self._trend_due -= verdict.duration
         if is_due := self._trend_due < verdict.duration / 2:
@@ -59,6 +61,7 @@ class Reporter:
 
     def end_alarms(self, reason: str) -> bool:
         """Says whether any stood."""
+        self._baseline_speeds.clear()
         events = self.alarms.end(reason)
         self._emit(now(), events, with_trend=False)
         return bool(events)
@@ -76,10 +79,6 @@ class Reporter:
             since=self._since if self.alarms.state != AlarmState() else None,
             learning=self.learning,
         )
-
-    def save_routine_clip(self, kind: str) -> None:
-        if self.latest:
-            self.clips.save_routine(kind, self.latest[1], self._facts())
 
     def _emit(self, time: datetime, events: list[AlarmEvent], *, with_trend: bool) -> None:
         alerts = self._alerts(events, time) if events else ()
@@ -132,12 +131,20 @@ class Reporter:
                 facts |= {"rpm": verdict.metrics.rpm, "rpm_source": verdict.metrics.rpm_source}
         return {key: value for key, value in facts.items() if value is not None}
 
-    def _keep_schedule(self, verdict: Verdict, time: datetime) -> None:
+    def _save_routine_clips(self, verdict: Verdict, time: datetime) -> None:
+        """One in each part of the day, and one at each speed while the baseline is learnt."""
         is_running = verdict.state not in ("stopped", "sensor_fault")
         is_steady = is_running and (verdict.state == "fault" or not verdict.basis.changing)
         self._running_for = self._running_for + verdict.duration if is_steady else 0.0
-        if self._running_for >= SETTLED_SECONDS and self.clips.is_due(time):
-            self.save_routine_clip("scheduled")
+        if self._running_for < SETTLED_SECONDS:
+            return
+        if self.clips.is_due(time):
+            self.clips.save_routine("scheduled", time, self._facts())
+        if self.learning is not None and verdict.state != "fault" and not self.alarms.faulty:
+            rpm = verdict.metrics.rpm or 0.0
+            if all(abs(rpm - saved) > SAME_SPEED * saved for saved in self._baseline_speeds):
+                self._baseline_speeds.append(rpm)
+                self.clips.save_routine("baseline", time, self._facts())
 
     def _follow_contradiction(self, verdict: Verdict) -> None:
         """Listed once it has lasted, in its first words, so that its changing figures do not fill the log."""

@@ -174,16 +174,26 @@ class Daemon:
             self._tell_status()
 
     def _feed(self, point: WatchedPoint, source: str, block: Block) -> None:
+        subject = f"point {point.name}"
         try:
             point.feed(block)
         except InputError as error:
             # A device may come back at a rate that suits the model; any other source's rate is fixed.
             if not isinstance(self._config.sources[source], Hardware):
-                raise InputError(f"point {point.name}: {error}") from None
-            self._problems.report(f"point {point.name}", f"point {point.name}: {error}")
-            point.no_signal(str(error), block.seconds)
+                raise InputError(f"{subject}: {error}") from None
+            cause = str(error)
+        except Exception as error:  # a bug that one point's signal meets must not stop the others
+            if len(self._points) == 1:
+                raise
+            if subject not in self._problems:
+                log.exception("%s failed", subject)
+            point.start_afresh()
+            cause = f"its analysis failed with {type(error).__name__}; please report that, with the log"
         else:
-            self._problems.resolve(f"point {point.name}")
+            self._problems.resolve(subject)
+            return
+        self._problems.report(subject, f"{subject}: {cause}")
+        point.no_signal(cause, block.seconds)
 
     def _end(self, source: str, error: str | None) -> None:
         for point in self._fed_by[source]:

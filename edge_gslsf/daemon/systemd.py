@@ -27,7 +27,8 @@ class _OneLine(logging.Formatter):
         self._journal = journal
 
     def format(self, record: logging.LogRecord) -> str:
-        text = " ".join(record.getMessage().splitlines())
+        line = " ".join(record.getMessage().splitlines())
+        text = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
         if record.exc_info:
             text += "\n" + self.formatException(record.exc_info)
         if self._journal:

@@ -73,7 +73,7 @@ class ClipBuffer:
         if kind == "scheduled":
             self._filled_slots.add(self._slot(time))
         if self._settings.quota_mb:
-            turning = ROUTINE_TURNS * 60 / facts["rpm"] if facts.get("rpm") else 0.0
+            turning = ROUTINE_TURNS * 60 / facts["rpm"] if "rpm_source" in facts else 0.0
             seconds = min(max(ROUTINE_SECONDS, turning), self._settings.before)
             clip = Clip(clip_id(self._point, time, kind, uuid4().hex), self._point, kind, self._format, facts)
             self._save(clip, range(self._end - self._samples(seconds), self._end))

@@ -262,8 +262,8 @@ def test_the_journal_gets_one_line_an_event_with_its_priority(capfd, monkeypatch
     monkeypatch.setenv("JOURNAL_STREAM", f"{stream.st_dev}:{stream.st_ino}")
     with logging_to_stderr():
         service.log.info("watching")
-        service.log.error("%s", "a\n<0>b")
-    assert capfd.readouterr().err == "<6>watching\n<3>a <0>b\n"
+        service.log.error("%s", "a\n<0>b\x1b[2J")
+    assert capfd.readouterr().err == "<6>watching\n<3>a <0>b\\x1b[2J\n"
 
 
 def test_check_shows_levels_and_sends_a_marked_test_alert(plant, subscriber, cli):
