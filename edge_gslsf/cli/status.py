@@ -75,7 +75,11 @@ def _record(name: str, point: "PointNow", plant: "Plant", view: "View") -> dict[
 def _row(name: str, point: "PointNow") -> list[object]:
     if not (state := point.state):
         return [name, point.asset, "no verdict yet"]
-    flags = {"alarm": state.alarm, "warning": state.warning, "sensor": state.sensor_alarm}
+    flags = {
+        state.alarm_grade or "alarm": state.alarm,
+        "warning": state.warning,
+        "sensor": state.sensor_alarm,
+    }
     return [
         name,
         point.asset,

@@ -181,19 +181,17 @@ class Daemon:
             # A device may come back at a rate that suits the model; any other source's rate is fixed.
             if not isinstance(self._config.sources[source], Hardware):
                 raise InputError(f"{subject}: {error}") from None
-            cause = str(error)
+            self._problems.report(subject, f"{subject}: {error}")
+            point.no_signal(str(error), block.seconds)
         except Exception as error:  # a bug that one point's signal meets must not stop the others
-            if len(self._points) == 1:
-                raise
-            if subject not in self._problems:
+            if f"bug {point.name}" not in self._problems:
                 log.exception("%s failed", subject)
-            point.start_afresh()
             cause = f"its analysis failed with {type(error).__name__}; please report that, with the log"
+            self._problems.report(f"bug {point.name}", f"{subject}: {cause}", mended=True)
+            point.start_afresh()
+            point.no_signal(cause, block.seconds)
         else:
             self._problems.resolve(subject)
-            return
-        self._problems.report(subject, f"{subject}: {cause}")
-        point.no_signal(cause, block.seconds)
 
     def _end(self, source: str, error: str | None) -> None:
         for point in self._fed_by[source]:

@@ -27,7 +27,7 @@ LEAVE_FREE = 16 << 20  # for the outbox and the rest of the system
 DAY = 86_400
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clip:
     id: str  # its path under the state folder
     point: str

@@ -26,7 +26,7 @@ class ClipBuffer:
         self._format = SignalFormat(0.0)
         self._pieces: deque[Samples] = deque()
         self._start = self._end = 0  # counted in samples since the last gap, as is each span
-        self._unfinished: list[tuple[Clip, range]] = []
+        self._unfinished: dict[Clip, range] = {}
         self._filled_slots = {
             self._slot(clip.time) for clip in store.saved(point) if clip.kind == "scheduled"
         }
@@ -40,11 +40,12 @@ class ClipBuffer:
     def add(self, samples: Samples) -> None:
         self._pieces.append(samples)
         self._end += len(samples)
-        while self._unfinished and self._unfinished[0][1].stop <= self._end:
-            self._save(*self._unfinished.pop(0))
         needed = self._end - self._samples(self._settings.before)
-        if self._unfinished:
-            needed = min(needed, self._unfinished[0][1].start)
+        for clip, span in list(self._unfinished.items()):
+            if span.stop <= self._end:
+                self._save(clip, self._unfinished.pop(clip))
+            else:
+                needed = min(needed, span.start)
         while self._start + len(self._pieces[0]) <= needed:
             self._start += len(self._pieces.popleft())
 
@@ -61,7 +62,7 @@ class ClipBuffer:
         # What there is goes to disk now, since a wrecked machine may take the power with it.
         self._save(clip, range(self._end - self._samples(self._settings.before), self._end))
         if self._settings.after:
-            self._unfinished.append((clip, range(self._end, self._end + self._samples(self._settings.after))))
+            self._unfinished[clip] = range(self._end, self._end + self._samples(self._settings.after))
         return clip.id
 
     def is_due(self, time: datetime) -> bool:
@@ -69,19 +70,20 @@ class ClipBuffer:
         return bool(self._per_day) and self._slot(time) not in self._filled_slots
 
     def save_routine(self, kind: str, time: datetime, facts: dict[str, Any]) -> None:
-        """Save the last few seconds as a `scheduled` or a `baseline` clip."""
+        """Save a few seconds as a `scheduled` or a `baseline` clip."""
         if kind == "scheduled":
             self._filled_slots.add(self._slot(time))
         if self._settings.quota_mb:
             turning = ROUTINE_TURNS * 60 / facts["rpm"] if "rpm_source" in facts else 0.0
             seconds = min(max(ROUTINE_SECONDS, turning), self._settings.before)
             clip = Clip(clip_id(self._point, time, kind, uuid4().hex), self._point, kind, self._format, facts)
-            self._save(clip, range(self._end - self._samples(seconds), self._end))
+            start = max(0, self._end - self._samples(seconds))  # a snapshot may only just have begun
+            self._unfinished[clip] = range(start, start + self._samples(seconds))
 
     def finish(self) -> None:
         """No more signal follows on from this."""
         while self._unfinished:
-            self._save(*self._unfinished.pop(0))
+            self._save(*self._unfinished.popitem())
 
     def _slot(self, time: datetime) -> int:
         return int(time.timestamp() * self._per_day / DAY)

@@ -60,6 +60,7 @@ class PointState(_PointMessage, frozen=True, kw_only=True):
     alarm: bool = False
     warning: bool = False
     sensor_alarm: bool = False
+    alarm_grade: Grade | None = None  # the worst that the standing alarm has reached
     since: Time | None = None  # when what stands was raised
     learning: float | None = None  # the share of its baseline that is learnt, while it learns
 
@@ -74,6 +75,7 @@ class PointState(_PointMessage, frozen=True, kw_only=True):
             time=time,
             alarm=severity == "alarm",
             warning=severity == "warning",
+            alarm_grade=alarms.bearing.grade if alarms.bearing else None,
             sensor_alarm=alarms.sensor is not None,
             **more,
         )

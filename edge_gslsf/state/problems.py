@@ -16,13 +16,13 @@ class Problems:
         self._standing: dict[str, tuple[str, float]] = {}  # each message, and when it lapses
 
     def __contains__(self, subject: str) -> bool:
-        return subject in self._standing
+        return time.monotonic() < self._standing.get(subject, ("", 0.0))[1]
 
     def report(self, subject: str, message: str, *, mended: bool = False) -> None:
         """What was `mended` at once is listed for a few seconds, so that a status message carries it."""
-        known, _ = self._standing.get(subject, (None, 0.0))
+        known, lapses = self._standing.get(subject, (None, 0.0))
         self._standing[subject] = message, time.monotonic() + MENDED_SECONDS if mended else math.inf
-        if mended or known != message:
+        if known != message or lapses <= time.monotonic():
             log.error("%s", message)
 
     def resolve(self, subject: str, message: str | None = None) -> None:

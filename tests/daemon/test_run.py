@@ -12,6 +12,7 @@ import soundfile
 from edge_gslsf import load
 from edge_gslsf.daemon import service
 from edge_gslsf.daemon.systemd import logging_to_stderr
+from edge_gslsf.monitor.pipeline import Pipeline
 from edge_gslsf.recordings.reader import read
 from tests.support.broker import PATIENCE, wait_until
 from tests.support.daemon import RATE, stdin_source, story, train_pump, vibration
@@ -198,6 +199,18 @@ def test_closed_input_is_a_sensor_fault_while_other_sources_go_on(plant, subscri
     fan = "edge-gslsf/line-3/fan/metrics"
     assert subscriber.wait(fan, len(subscriber.json(fan)) + 2)[-1]["state"] == "normal"
     daemon.stop()
+
+
+def test_a_bug_in_one_point_is_its_sensor_fault_and_the_other_goes_on(plant, subscriber, cli, monkeypatch):
+    feed = Pipeline.feed
+    monkeypatch.setattr(
+        Pipeline, "feed", lambda self, *more: feed(self, *more) if self.settings.rpm else 1 / 0
+    )
+    points = {"fan": plant.point(), "pump": plant.point(channel=2, rpm=1797)}
+    outcome = cli("run", replay(plant, vibration(), vibration("outer_race"), points=points))
+    assert outcome.err.count("Traceback") == 1
+    assert subscriber.wait(ALERTS, state="fault")
+    assert subscriber.wait("edge-gslsf/line-3/fan/alert", state="sensor_fault")
 
 
 @pytest.fixture

@@ -104,6 +104,7 @@ def test_scheduled_clips_thin_with_age_and_push_out_no_other_kind(tmp_path):
     for hour in range(60 * 24):
         if buffer.is_due(time := START + timedelta(hours=hour)):
             buffer.save_routine("scheduled", time, {"rpm": 1500, "rpm_source": "vibration", "grade": "good"})
+        buffer.finish()
 
     clips = View(tmp_path).clips("pump")
     assert {clip.kind for clip in clips} == {"fault", "baseline", "scheduled"}
@@ -113,6 +114,15 @@ def test_scheduled_clips_thin_with_age_and_push_out_no_other_kind(tmp_path):
     for older, newer in pairwise(clip.time for clip in scheduled):
         assert newer - older <= 0.5 * (scheduled[-1].time - older) + timedelta(hours=6)
     assert not buffer_in(tmp_path).is_due(time)
+
+
+def test_a_routine_clip_at_the_start_of_a_snapshot_waits_for_its_length(tmp_path):
+    buffer = buffer_in(tmp_path)
+    buffer.add(ramp(0, 500))
+    buffer.save_routine("scheduled", START, {"rpm": (600, 1800)})
+    buffer.add(ramp(500, 4000))
+    (path,) = tmp_path.rglob("*.wav")
+    assert np.array_equal(read(path).samples, ramp(0, 2000))
 
 
 def test_a_label_outlives_the_quota_and_can_be_changed(tmp_path):
