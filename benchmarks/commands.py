@@ -20,6 +20,8 @@ RATE = 48_000
 COMMANDS = (
     "--help",
     "run bad.toml",
+    "train --healthy data/normal --bearing 6205 --rpm 1797 -o pump.npz",
+    "train data --unlabeled archive -o pump.npz",
     "train data -o pump.npz",
     "evaluate data --model pump.npz",
     "diagnose data --model pump.npz --bearing 6205 --rpm 1797",
@@ -35,7 +37,10 @@ def call(command, folder, **environment):
 
 
 def fill(folder, seconds):
+    (folder / "archive").mkdir(parents=True)
     for fault in FAULTS[:4]:
+        slower = simulate(seconds, RATE, fault, rpm=1500, seed=1)
+        soundfile.write(folder / "archive" / f"{fault}.wav", slower / 8, RATE, "PCM_24")
         (subfolder := folder / "data" / (fault or "normal")).mkdir(parents=True)
         soundfile.write(subfolder / "a.wav", simulate(seconds, RATE, fault) / 8, RATE, "PCM_24")
     (folder / "bad.toml").write_text('nodes = "line-3"')

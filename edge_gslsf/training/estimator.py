@@ -1,8 +1,7 @@
-"""GSLSF as a scikit-learn estimator: checks its input, runs the method and holds the model."""
+"""GSLSF as a scikit-learn estimator: checks its parameters, and holds the fitted model."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from functools import cache
+from dataclasses import replace
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Self
@@ -11,25 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.exceptions import NotFittedError
-from threadpoolctl import ThreadpoolController
 
-from edge_gslsf import __version__
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.classifier import Model
-from edge_gslsf.model.novelty import fit_novelty
-from edge_gslsf.monitor.lesson import baseline_of_windows
-from edge_gslsf.training.method import Training
+from edge_gslsf.training.fitting import Fitting
 from edge_gslsf.training.recipes import Recipe, recipe_named
-from edge_gslsf.training.self_labelling import self_label
 from edge_gslsf_kernels.features import GROUP
-from edge_gslsf_kernels.threads import side_by_side
 
 LIMITS = {"n_in": (2, 4096), "n_out": (2, 1024), "n_segments": (1, 100_000), "max_iter": (1, 1_000_000)}
-MAX_CLASSES = 200
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -84,33 +73,12 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         The paper recipe, and frozen filters, are pre-trained on it.
         """
         recipe = self._recipe()
-        windows = _checked(X, "X", recipe.n_in)
-        classes, labels = _encoded(y, len(windows))
-        unlabelled = None if X_unlabeled is None else _checked(X_unlabeled, "X_unlabeled", recipe.n_in)
-        if unlabelled is not None and unlabelled.shape[1] != windows.shape[1]:
-            raise InputError(f"cut X_unlabeled into windows of {windows.shape[1]} samples, as X is")
-
-        # BLAS's idle threads would spin on the cores that the kernels need.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            training = Training(windows, labels, recipe, np.random.default_rng(self.random_state))
-            progress("pre-training", 0)
-            # Filters that had heard the unlabelled windows would move what counts as healthy.
-            for_filters = unlabelled if not recipe.copies or self.transfer == "freeze" else None
-            self.pretext_accuracy_ = training.pretrain(for_filters) if self.pretrain else None
-            progress("sparse filtering", 0.2)
-            if self.transfer == "continue":
-                training.adapt()
-            progress("softmax", 0.3)
-            model = self._model(training, classes)
-            self.model_labelled_: dict[str, int] = {}
-            if unlabelled is not None and recipe.copies:
-                progress("unlabelled", 0.5)
-                model, self.model_labelled_ = self_label(model, training, unlabelled)
-                counts = {"windows": len(unlabelled), "model_labelled": self.model_labelled_}
-                model = replace(model, provenance=model.provenance | {"unlabelled": counts})
-        self.model_ = model
-        self.classes_, self.n_features_in_, self.convergence_ = classes, model.window, training.stages
-        progress("trained", 1)
+        rate = float(self.sample_rate or 0)
+        fitting = Fitting(rate, self.recipe, recipe, bool(self.pretrain), self.transfer, self.random_state)
+        model, self.convergence_ = fitting.fit(X, y, X_unlabeled, progress)
+        self.model_, self.classes_, self.n_features_in_ = model, model.classes, model.window
+        self.pretext_accuracy_ = model.provenance["pretext_accuracy"]
+        self.model_labelled_ = model.provenance.get("unlabelled", {}).get("model_labelled", {})
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -124,31 +92,6 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def save(self, path: str | PathLike[str]) -> None:
         self._fitted().save(path)
-
-    def _model(self, training: Training, classes: Array) -> Model:
-        """Fit all that follows from the filters: the softmax, the novelty reference and the baseline."""
-        recipe, windows, labels = training.recipe, training.windows, training.labels
-        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
-        choices = {"pretrain": bool(self.pretrain), "transfer": self.transfer, "random_state": seed}
-        model = Model(
-            sample_rate=float(self.sample_rate or 0),
-            window=windows.shape[1],
-            classes=classes,
-            filters=training.filters,
-            offsets=training.offsets,
-            shape_features=recipe.shape_features,
-            weights=np.empty(0),
-            settings={"recipe": self.recipe, **asdict(recipe), **choices},
-            provenance={"version": __version__, "pretext_accuracy": self.pretext_accuracy_},
-        )
-        training.augment()
-        fitted: list[Any] = side_by_side(
-            training.classifier,
-            lambda: fit_novelty(model, windows, labels, training.copies.clean() if training.copies else None),
-            lambda: _baseline(model, windows, labels),
-        )
-        weights, novelty, baseline = fitted
-        return replace(model, weights=weights, novelty=novelty, baseline=baseline)
 
     def _fitted(self) -> Model:
         try:
@@ -171,36 +114,3 @@ class GSLSF(ClassifierMixin, TransformerMixin, BaseEstimator):
         recipe = replace(recipe_named(self.recipe), **given)
         group = GROUP if recipe.shape_features else 1
         return replace(recipe, n_segments=-(-recipe.n_segments // group) * group)
-
-
-def _baseline(model: Model, windows: Array, labels: Array) -> Baseline | None:
-    if not (model.healthy.any() and model.sample_rate):
-        return None
-    return baseline_of_windows(windows[model.healthy[labels]], model.sample_rate)
-
-
-def _checked(values: ArrayLike, name: str, n_in: int) -> Array:
-    windows = np.ascontiguousarray(values, np.float32)
-    if windows.ndim != 2 or not len(windows):
-        raise InputError(f"{name} must have the shape (n_windows, n_samples), not {windows.shape}")
-    if windows.shape[1] < n_in:
-        raise InputError(
-            f"windows of {windows.shape[1]} samples are shorter than n_in, {n_in}; cut longer ones"
-        )
-    spans = np.ptp(windows, axis=1)
-    for bad, problem in (~np.isfinite(spans), "holds NaN or infinity"), (spans == 0, "is a flat line"):
-        if bad.any():
-            raise InputError(f"window {bad.argmax()} of {name} {problem}; leave such windows out")
-    return windows
-
-
-def _encoded(y: ArrayLike, count: int) -> tuple[Array, Array]:
-    if np.shape(y) != (count,):
-        raise InputError(
-            f"y must hold one label for each of the {count} windows, not the shape {np.shape(y)}"
-        )
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) > MAX_CLASSES:
-        raise InputError(f"{len(classes)} classes are more than the {MAX_CLASSES} allowed; merge some labels")
-    # Through a list, so that pandas' object arrays become text, which a model file can hold.
-    return np.array(classes.tolist()), labels

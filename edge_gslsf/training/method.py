@@ -4,7 +4,6 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.model.windows import BATCH_SAMPLES, centred
@@ -127,6 +126,8 @@ class Training:
 
 
 def _warn_unconverged(result: Result) -> None:
+    from sklearn.exceptions import ConvergenceWarning  # it takes a second to load
+
     cure = (
         "raise GSLSF's max_iter" if result.reason == "max_iter" else "leave out windows of an extreme level"
     )

@@ -142,11 +142,9 @@ def _complaints(origin: Origin, seconds: list[_Second], objections: list[str | N
         if why:
             left_out[why] += second.duration
     # The first such second says which fault it is, or what is wrong with the sensor.
-    details = {
-        second.objection: f". {second.reason}" for second in seconds[::-1] if second.state != "stopped"
-    }
+    sentences = {second.objection: second.reason for second in reversed(seconds)}
+    sentences[AT_STANDSTILL] = f"{AT_STANDSTILL.capitalize()}."
     return [
-        f"{origin.entry.path}: left out {time:,.1f} of its {origin.seconds:,.1f} s, because {why}"
-        + details.get(why, "")
+        f"{origin.entry.path}: left out {time:,.1f} of its {origin.seconds:,.1f} s. {sentences[why]}"
         for why, time in left_out.items()
     ]

@@ -9,8 +9,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.model.classifier import Model
@@ -58,6 +56,9 @@ def self_label(model: Model, training: Training, windows: Array) -> tuple[Model,
 
 def _groups(features: Array, n_classes: int) -> Array:
     """Each window's group, counted from 0. Their order in time is not needed, so it may be any."""
+    from scipy.cluster.hierarchy import fcluster, linkage  # slow to load, and seldom needed
+    from scipy.spatial.distance import squareform
+
     if len(features) == 1:
         return np.zeros(1, int)
     count = max(len(features) // GROUP_WINDOWS, LEAST_GROUPS_PER_CLASS * n_classes)

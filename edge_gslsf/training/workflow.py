@@ -164,16 +164,11 @@ class Trainer:
         return replace(model, provenance=model.provenance | {"recordings": _listed(dataset)})
 
     def _classifier(self, data: TrainingData, title: str) -> Model:
-        from edge_gslsf.training.estimator import GSLSF  # scikit-learn takes a second to load
+        from edge_gslsf.training.fitting import Fitting  # a baseline alone needs none of its kernels
 
-        estimator = GSLSF(data.labelled.sample_rate, recipe=self.recipe, random_state=self.seed)
-        estimator.fit(
-            data.labelled.X,
-            data.labelled.y,
-            X_unlabeled=data.unlabelled.X if data.unlabelled else None,
-            progress=lambda _, fraction: self.progress(title, fraction),
-        )
-        return estimator.model_
+        dataset, unlabelled = data.labelled, data.unlabelled.X if data.unlabelled else None
+        fitting = Fitting(dataset.sample_rate, self.recipe, recipe_named(self.recipe), random_state=self.seed)
+        return fitting.fit(dataset.X, dataset.y, unlabelled, lambda _, done: self.progress(title, done))[0]
 
 
 def _has_faults(dataset: Dataset) -> bool:

@@ -18,9 +18,9 @@ def names(model):
     return [recording["name"] for recording in model.provenance["recordings"]]
 
 
-@pytest.mark.parametrize(("bad", "why"), [(WORN, "bearing fault.*outer"), (STILL, "stands still")])
+@pytest.mark.parametrize(("bad", "why"), [(WORN, "outer"), (STILL, "stands still")])
 def test_a_fault_or_a_standstill_is_left_out_and_named(bad, why):
-    with pytest.warns(UserWarning, match=rf"healthy\[1\]: left out (\d\.0) of its \1 s, because .*{why}"):
+    with pytest.warns(UserWarning, match=rf"healthy\[1\]: left out (\d\.0) of its \1 s\. .*{why}"):
         model = eg.train(healthy=[SOUND, bad], **KNOWN)
     assert names(model) == ["healthy[0]"]
     assert model.baseline == eg.train(healthy=SOUND, **KNOWN).baseline

@@ -1,4 +1,6 @@
 import doctest
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -48,3 +50,11 @@ def test_the_command_paths_signals_and_arrays_give_one_model(cli, tmp_path):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         eg.train(**arguments)
+
+
+def test_training_loads_no_scikit_learn():
+    code = (
+        "import sys, edge_gslsf as eg; from edge_gslsf.simulator import simulate as s\n"
+        "eg.train({'normal': s(1, 8000), 'worn': s(1, 8000, 'cage')}, sample_rate=8000); print(*sys.modules)"
+    )
+    assert "sklearn" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

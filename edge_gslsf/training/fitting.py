@@ -1,0 +1,132 @@
+"""From windows to a whole model, for `train` and for the estimator. It loads no scikit-learn."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
+
+from edge_gslsf import __version__
+from edge_gslsf.arrays import Array
+from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
+from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.novelty import fit_novelty
+from edge_gslsf.monitor.lesson import baseline_of_windows
+from edge_gslsf.training.method import Training
+from edge_gslsf.training.recipes import Recipe
+from edge_gslsf.training.self_labelling import self_label
+from edge_gslsf_kernels.lbfgs import Result
+from edge_gslsf_kernels.threads import side_by_side
+
+MAX_CLASSES = 200
+
+_thread_pools = cache(ThreadpoolController)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The choices that `GSLSF` describes, already checked."""
+
+    sample_rate: float  # 0 if it is not known
+    recipe_name: str
+    recipe: Recipe
+    pretrain: bool = True
+    transfer: str = "continue"
+    random_state: Any = None
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        X_unlabeled: ArrayLike | None,
+        progress: Callable[[str, float], object],
+    ) -> tuple[Model, dict[str, Result]]:
+        """The model, and how each stage converged."""
+        recipe = self.recipe
+        windows = _checked(X, "X", recipe.n_in)
+        classes, labels = _encoded(y, len(windows))
+        unlabelled = None if X_unlabeled is None else _checked(X_unlabeled, "X_unlabeled", recipe.n_in)
+        if unlabelled is not None and unlabelled.shape[1] != windows.shape[1]:
+            raise InputError(f"cut X_unlabeled into windows of {windows.shape[1]} samples, as X is")
+
+        # BLAS's idle threads would spin on the cores that the kernels need.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            training = Training(windows, labels, recipe, np.random.default_rng(self.random_state))
+            progress("pre-training", 0)
+            # Filters that had heard the unlabelled windows would move what counts as healthy.
+            for_filters = unlabelled if not recipe.copies or self.transfer == "freeze" else None
+            accuracy = training.pretrain(for_filters) if self.pretrain else None
+            provenance: dict[str, Any] = {"version": __version__, "pretext_accuracy": accuracy}
+            progress("sparse filtering", 0.1)
+            if self.transfer == "continue":
+                training.adapt()
+            progress("softmax", 0.2)
+            model = self._model(training, classes)
+            if unlabelled is not None and recipe.copies:
+                progress("unlabelled", 0.5)
+                model, counts = self_label(model, training, unlabelled)
+                provenance["unlabelled"] = {"windows": len(unlabelled), "model_labelled": counts}
+        progress("trained", 1)
+        return replace(model, provenance=provenance), training.stages
+
+    def _model(self, training: Training, classes: Array) -> Model:
+        """Fit all that follows from the filters: the softmax, the novelty reference and the baseline."""
+        recipe, windows, labels = training.recipe, training.windows, training.labels
+        seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
+        choices = {"pretrain": self.pretrain, "transfer": self.transfer, "random_state": seed}
+        model = Model(
+            sample_rate=self.sample_rate,
+            window=windows.shape[1],
+            classes=classes,
+            filters=training.filters,
+            offsets=training.offsets,
+            shape_features=recipe.shape_features,
+            weights=np.empty(0),
+            settings={"recipe": self.recipe_name, **asdict(recipe), **choices},
+        )
+        training.augment()
+        fitted: list[Any] = side_by_side(
+            training.classifier,
+            lambda: fit_novelty(model, windows, labels, training.copies.clean() if training.copies else None),
+            lambda: _baseline(model, windows, labels),
+        )
+        weights, novelty, baseline = fitted
+        return replace(model, weights=weights, novelty=novelty, baseline=baseline)
+
+
+def _baseline(model: Model, windows: Array, labels: Array) -> Baseline | None:
+    if not (model.healthy.any() and model.sample_rate):
+        return None
+    return baseline_of_windows(windows[model.healthy[labels]], model.sample_rate)
+
+
+def _checked(values: ArrayLike, name: str, n_in: int) -> Array:
+    windows = np.ascontiguousarray(values, np.float32)
+    if windows.ndim != 2 or not len(windows):
+        raise InputError(f"{name} must have the shape (n_windows, n_samples), not {windows.shape}")
+    if windows.shape[1] < n_in:
+        raise InputError(
+            f"windows of {windows.shape[1]} samples are shorter than n_in, {n_in}; cut longer ones"
+        )
+    spans = np.ptp(windows, axis=1)
+    for bad, problem in (~np.isfinite(spans), "holds NaN or infinity"), (spans == 0, "is a flat line"):
+        if bad.any():
+            raise InputError(f"window {bad.argmax()} of {name} {problem}; leave such windows out")
+    return windows
+
+
+def _encoded(y: ArrayLike, count: int) -> tuple[Array, Array]:
+    if np.shape(y) != (count,):
+        raise InputError(
+            f"y must hold one label for each of the {count} windows, not the shape {np.shape(y)}"
+        )
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{len(classes)} classes are more than the {MAX_CLASSES} allowed; merge some labels")
+    # Through a list, so that pandas' object arrays become text, which a model file can hold.
+    return np.array(classes.tolist()), labels
