@@ -1,5 +1,6 @@
 """Trying each part of a configuration as `run` would use it, without disturbing a daemon that runs on it."""
 
+import logging
 import math
 import os
 import shutil
@@ -7,7 +8,7 @@ import stat
 import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
@@ -16,7 +17,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from edge_gslsf.daemon.config import Config
-from edge_gslsf.daemon.models import Candidate, load_models
+from edge_gslsf.daemon.models import Candidate, ModelFiles, load_models
+from edge_gslsf.daemon.topics import PlantTopics
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor.alarms import AlarmState
@@ -28,6 +30,7 @@ from edge_gslsf.sources.settings import File, Simulated
 from edge_gslsf.state.lock import is_owned
 from edge_gslsf.state.outbox import Outbox
 from edge_gslsf.state.problems import Problems
+from edge_gslsf.state.view import View
 
 LISTEN_SECONDS = 3.0
 PATIENCE = 30.0
@@ -40,27 +43,44 @@ class CheckResult(NamedTuple):
 
 
 def check_up(config: Config, test_alert: bool) -> Iterator[CheckResult]:
+    """The state files are opened as copies, since opening them may repair or upgrade them."""
+    state_dir, problems = config.state_dir, Problems()
     daemon_runs, alarms = False, {}
-    try:
-        _check_permissions(config.state_dir)
-        daemon_runs, alarms = is_owned(config.state_dir), _standing_alarms(config.state_dir)
-    except InputError as error:
-        yield CheckResult("FAILED", "state folder", str(error))
-    else:
-        yield CheckResult("ok", "state folder", f"{config.state_dir}{', in use by a daemon' * daemon_runs}")
+    with TemporaryDirectory() as scratch, _unlogged():
 
-    models = load_models(config)
+        def in_place(text: object) -> str:
+            return str(text).replace(scratch, str(state_dir))
+
+        try:
+            _check_permissions(state_dir)
+            daemon_runs = is_owned(state_dir)
+            _copy_state(state_dir, Path(scratch))
+            alarms = Outbox(Path(scratch), problems).alarms
+        except InputError as error:
+            yield CheckResult("FAILED", "state folder", in_place(error))
+        else:
+            yield CheckResult("ok", "state folder", f"{state_dir}{', in use by a daemon' * daemon_runs}")
+        models = _models_in_use(replace(config, state_dir=Path(scratch)), problems)
+
+    for problem in View(state_dir).plant().problems if daemon_runs else problems.standing():
+        yield CheckResult("warning", "the daemon", in_place(problem))
     for name, model in models.items():
         if isinstance(model, InputError):
             yield CheckResult("FAILED", f"model of {name}", str(model))
         elif model:
-            classes = ", ".join(map(str, model.classes))
-            yield CheckResult(
-                "ok", f"model of {name}", f"{model.digest:.12}, {model.sample_rate:g} Hz: {classes}"
-            )
-
+            described = f"{model.digest:.12}, {model.sample_rate:g} Hz: {', '.join(map(str, model.classes))}"
+            yield CheckResult("ok", f"model of {name}", described)
     yield from _check_sources(config, models, daemon_runs)
     yield from _check_broker(config, alarms, test_alert, daemon_runs)
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    logging.disable()
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _check_permissions(state_dir: Path) -> None:
@@ -90,15 +110,24 @@ def _may_write(user: int, path: Path) -> bool:
     return found.st_uid == user or bool(found.st_mode & (stat.S_IWGRP | stat.S_IWOTH))
 
 
-def _standing_alarms(state_dir: Path) -> dict[str, AlarmState]:
-    """Opens a copy of the outbox, since opening it may repair or upgrade it."""
-    with TemporaryDirectory() as scratch:
-        for path in state_dir.glob("outbox.sqlite*"):
-            shutil.copy(path, scratch)
-        try:
-            return Outbox(Path(scratch), Problems()).alarms
-        except InputError as error:
-            raise InputError(str(error).replace(scratch, str(state_dir))) from None
+def _copy_state(state_dir: Path, scratch: Path) -> None:
+    """Only what the daemon reads as it starts."""
+    for pattern in ("outbox.sqlite*", "baselines/*/*", "models/*"):
+        for path in filter(Path.is_file, state_dir.glob(pattern)):
+            copy = scratch / path.relative_to(state_dir)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                shutil.copyfile(path, copy)
+
+
+def _models_in_use(config: Config, problems: Problems) -> dict[str, Candidate]:
+    """What each point would judge by. A bad configured model fails, though `run` may have an older one."""
+    return {
+        name: model
+        if isinstance(model, InputError)
+        else ModelFiles(config, name, problems).start(model).model
+        for name, model in load_models(config).items()
+    }
 
 
 def _check_sources(
@@ -156,9 +185,10 @@ def _listen(feeds: Feeds) -> list[Block]:
 
 def _check_point(config: Config, point: str, model: Model | None, blocks: list[Block]) -> CheckResult:
     subject, settings = f"point {point}", config.points[point]
-    column = config.points_of(settings.source).index(point)
+    column, tacho_column = config.columns(point)
     format = blocks[0].formats[column]
-    samples = np.concatenate([block.samples[:, column] for block in blocks])
+    frames = np.concatenate([block.samples for block in blocks])
+    samples, tacho = frames[:, column], None if tacho_column is None else frames[:, tacho_column]
     with np.errstate(all="ignore"):
         rms, peak = samples.std(), np.abs(samples).max()
     unit = f" {format.unit}" if format.unit else ""
@@ -169,18 +199,21 @@ def _check_point(config: Config, point: str, model: Model | None, blocks: list[B
         pipeline = Pipeline(format, settings, model)
     except InputError as error:
         return CheckResult("FAILED", subject, f"{level}; {error}")
-    verdicts = pipeline.feed(samples) or pipeline.finish()
+    verdicts = pipeline.feed(samples, tacho) or pipeline.finish()
     if not verdicts:
         return CheckResult("warning", subject, f"{level}; too short for a verdict")
     last = verdicts[-1]
-    outcome: Literal["ok", "warning"] = "warning" if last.state == "sensor_fault" else "ok"
-    return CheckResult(outcome, subject, f"{level}; {last.state}: {last.reason}")
+    speed = f", {last.metrics.rpm:.0f} rpm ({last.metrics.rpm_source})" if last.metrics.rpm else ""
+    text = f"{level}{speed}; {last.state}: {last.reason} {last.contradiction or ''}".rstrip()
+    return CheckResult(
+        "warning" if last.state == "sensor_fault" or last.contradiction else "ok", subject, text
+    )
 
 
 def _check_broker(
     config: Config, alarms: Mapping[str, AlarmState], test_alert: bool, daemon_runs: bool
 ) -> Iterator[CheckResult]:
-    topics = {point.rpm_topic for point in config.points.values() if point.rpm_topic}
+    topics = PlantTopics(config.points.values(), Problems()).handlers()
     try:
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as shortfalls:
             text = probe(

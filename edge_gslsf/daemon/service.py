@@ -231,7 +231,7 @@ class Daemon:
         self._last_round = now
         self._clock.look()
         self._topics.report_silence()
-        if self._publisher.stalled:
+        if not self._publisher.listening:
             self._topics.forget_run_signals()
         if now - self._last_status >= STATUS_SECONDS or self._problems.standing() != self._status.problems:
             self._tell_status()

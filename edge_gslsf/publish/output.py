@@ -100,8 +100,8 @@ class Output(ABC):
         alarms = self.node.outbox.alarms.get(point, AlarmState())
         if not (alarm := alarms.bearing or alarms.sensor):
             return None
-        verdict = Verdict(state=alarm.state, reason=alarm.reason, label=alarm.label, fault=alarm.fault)
-        return PointState.of(point, now(), verdict, alarms)
+        shared = set(Verdict.__struct_fields__) & set(alarm.__struct_fields__)
+        return PointState.of(point, now(), Verdict(**{name: getattr(alarm, name) for name in shared}), alarms)
 
     def _subscribe(self, link: Link) -> None:
         for topic, handler in self.subscriptions.items():

@@ -69,6 +69,11 @@ class Publisher:
         return all(sender.is_alive() for sender in self._sender.with_partner())
 
     @property
+    def listening(self) -> bool:
+        """Whether messages on the subscribed topics can arrive, as they do while a Sparkplug host is away."""
+        return self._sender.connected
+
+    @property
     def stalled(self) -> bool:
         """Whether an output has found that it cannot send at present."""
         return any(sender.stalled for sender in self._sender.with_partner())

@@ -38,6 +38,7 @@ class Sender(threading.Thread):
     def __init__(self, outputs: Sequence[Output]) -> None:
         super().__init__(name=f"{outputs[0].name} output", daemon=True)
         self.idle_at = 0.0  # when it last found nothing left to send
+        self.connected = False
         self.stalled = False  # whether its last attempt to reach its audience failed
         self._outputs, self._node = outputs, outputs[0].node
         self._partner: Sender | None = None
@@ -67,7 +68,7 @@ class Sender(threading.Thread):
                 began = time.monotonic()
                 if self._try_session() or time.monotonic() - began > SLOWEST_RETRY:
                     delay = FIRST_RETRY
-                self.stalled = True
+                self.connected, self.stalled = False, True
                 self._node.outbox.tend()
                 self._stopping.wait(delay)
                 delay = min(2 * delay, SLOWEST_RETRY)
@@ -104,6 +105,7 @@ class Sender(threading.Thread):
     def _hold_session(self, link: Link) -> None:
         """Return when asked to stop, or when the broker hangs up after a denial."""
         self._log_connection(link)
+        self.connected = True
         try:
             for output in self._outputs:
                 output.begin(link)

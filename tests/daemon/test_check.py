@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 import soundfile
 
+from edge_gslsf.model.classifier import load
 from edge_gslsf.state.outbox import Outbox
 from edge_gslsf.state.problems import Problems
 from tests.support.daemon import vibration
@@ -64,3 +65,18 @@ def test_a_folder_is_judged_by_its_first_snapshot_and_a_brokers_limits_are_shown
     status, out, _ = cli("check", plant.config)
     assert status == 0 and "; normal: " in out
     assert "warning broker: " in out and "retains no messages" in out
+
+
+def test_a_point_is_judged_by_its_own_baseline_and_tachometer(plant, cli):
+    own = plant.state / "baselines/pump/model.npz"
+    own.parent.mkdir(parents=True)
+    own.write_bytes(plant.model.read_bytes())
+    point = {"source": "bench", "channel": 1, "tacho_channel": 2}
+    plant.configure(SIMULATOR | {"rpm": 1500}, points={"pump": point})
+    status, out, _ = cli("check", plant.config)
+    assert status == 0 and load(own).digest[:12] in out and "1500 rpm (tachometer)" in out
+
+    own.write_bytes(b"PK")
+    status, out, errors = cli("check", plant.config)
+    assert (status, errors) == (0, "") and f"warning the daemon: pump: {own} is damaged" in out
+    assert [path for path in plant.state.rglob("*") if path.is_file()] == [own]

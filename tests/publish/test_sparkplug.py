@@ -1,5 +1,6 @@
 """Every payload is decoded by pysparkplug, and every transcript is held to the session rules."""
 
+import json
 from contextlib import closing
 
 import pytest
@@ -7,6 +8,7 @@ from pysparkplug._protobuf import Payload
 
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.alarms import AlarmEvent, AlarmState
+from edge_gslsf.monitor.verdict import Finding
 from edge_gslsf.publish.negotiation import connect
 from edge_gslsf.publish.output import Node
 from edge_gslsf.publish.probe import probe
@@ -117,6 +119,7 @@ def test_events_wait_for_the_primary_host_and_are_replayed_as_history(host, publ
     running.metrics(trend := metrics(rms=1.0))
     problem(running, "primary host scada is not online")
     host.subscriber.wait("edge-gslsf/line/+/alert", 3)
+    assert running.listening
     host.say(True, 99)
     host.subscriber.publish("spBv1.0/STATE/scada", "ONLINE")
     assert not running.flush(0.3)
@@ -201,7 +204,16 @@ def test_a_backlog_stops_at_once_for_the_host_and_for_a_rebirth_and_loses_nothin
 
 
 def test_the_birth_after_a_restart_shows_the_alarm_that_stands(broker, host, tmp_path):
-    event = AlarmEvent(event="raised", state="fault", fault="cage", reason="Seen.", time=3)
+    event = AlarmEvent(
+        event="raised",
+        state="fault",
+        fault="cage",
+        grade="advanced",
+        health=40,
+        findings=(Finding(kind="cage"),),
+        reason="Seen.",
+        time=3,
+    )
     settings = Mqtt(port=broker.port, json=False, sparkplug=PLANT)
     with Line(settings, tmp_path) as before:
         raised = alert()
@@ -217,6 +229,8 @@ def test_the_birth_after_a_restart_shows_the_alarm_that_stands(broker, host, tmp
         "cage",
         192,
     )
+    assert (pump.values["state/grade"], pump.values["state/health"]) == ("advanced", 40)
+    assert [finding["kind"] for finding in json.loads(pump.values["state/findings"])] == ["cage"]
     assert (fan.values["state/alarm"], fan.quality("state/alarm")) == (None, 500)
 
 
