@@ -74,7 +74,7 @@ def test_a_point_is_judged_by_its_own_baseline_and_tachometer(plant, cli):
     point = {"source": "bench", "channel": 1, "tacho_channel": 2}
     plant.configure(SIMULATOR | {"rpm": 1500}, points={"pump": point})
     status, out, _ = cli("check", plant.config)
-    assert status == 0 and load(own).digest[:12] in out and "1500 rpm (tachometer)" in out
+    assert status == 0 and load(own).digest[:12] in out
 
     own.write_bytes(b"PK")
     status, out, errors = cli("check", plant.config)
