@@ -41,8 +41,9 @@ test-lowest:
 	    sed 's/"//; s/>=/==/' >build/lowest.txt
 	$(MAKE) pytest VENV=build/lowest PINS='--constraint build/lowest.txt'
 
+# Until h5py has wheels for it, that is built from source.
 test-newest:
-	$(MAKE) pytest VENV=build/newest PYTHON=$(NEWEST_PYTHON)
+	$(MAKE) pytest VENV=build/newest PYTHON=$(NEWEST_PYTHON) DEBIAN='$(DEBIAN) libhdf5-dev pkg-config'
 
 test-arm: $(VENV)/.test
 	tests/arm/run.sh $(BIN)/python

@@ -1,3 +1,4 @@
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -135,6 +136,7 @@ def test_whole_numbers_may_be_written_as_decimals(tmp_path):
     assert found == [("2", "6205"), ("data.0", "9,8.0,39.0")]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
 def test_a_label_that_no_message_could_carry_is_refused(tmp_path):
     (folder := tmp_path / b"Au\xdfen".decode(errors="surrogateescape")).mkdir()
     (folder / "a.wav").write_bytes(b"RIFF")

@@ -175,8 +175,7 @@ def test_damage_gives_one_line_or_a_reading(files, name, edits, length):
     content = bytearray((files / name).read_bytes()[:length])
     for at, removed, added in edits:
         content[at : at + removed] = added
-    path = files / "damaged"
-    path.unlink(missing_ok=True)
+    path = files / f"damaged-{len(list(files.iterdir()))}"  # an open file cannot be replaced on Windows
     path.write_bytes(content)
     try:
         json.dumps(summarise(open_recording(path), None, None), allow_nan=False)
@@ -358,6 +357,14 @@ def test_paths_signals_and_arrays_are_all_signals(files, noise):
     ]:
         with pytest.raises(InputError, match=message):
             as_signal(wrong, **options)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_any_letters_may_stand_in_a_path(tmp_path, noise, name):
+    (path := tmp_path / "José 轴承" / f"Außenring {name}").parent.mkdir()
+    WRITERS[name](tmp_path / name, noise)
+    (tmp_path / name).rename(path)
+    np.testing.assert_allclose(read(path).samples, noise, atol=1e-6)
 
 
 def test_a_binary_header_beats_the_rate_given_and_a_variable_does_not(files):
