@@ -16,6 +16,8 @@ from edge_gslsf.state.records import RecordFile, is_damage
 from edge_gslsf.state.update import Update
 
 CAPACITY = 10_000
+# So many delivered alerts stay in the file, in case a kill comes before the history has them.
+RECENT = 64
 RETRY_SECONDS = 2.0
 _ALARM_STATE = 0  # its record; alerts are numbered from 1
 
@@ -23,6 +25,7 @@ _ALARM_STATE = 0  # its record; alerts are numbered from 1
 class _Entry(Struct):
     alert: Alert
     delivered_by: set[str] = set()
+    done: bool = False
 
 
 class Outbox:
@@ -42,9 +45,11 @@ class Outbox:
         records, intact = self._file.read()
         alarms = records.pop(_ALARM_STATE, None)
         self.alarms = json.decode(alarms or b"{}", type=dict[str, AlarmState])  # by point
-        self._entries = {number: json.decode(body, type=_Entry) for number, body in records.items()}
+        entries = {number: json.decode(body, type=_Entry) for number, body in records.items()}
+        self._entries = {number: entry for number, entry in entries.items() if not entry.done}
+        self._recent = {number: entry for number, entry in entries.items() if entry.done}
         self._unsaved: set[int] = set()
-        self._last_number = max(self._entries, default=0)
+        self._last_number = max(entries, default=0)
         if not intact:
             self._file.set_aside()
             state = "the alarm state" if alarms else "no alarm state, so alarms may be raised again"
@@ -58,11 +63,11 @@ class Outbox:
         return len(self._entries)
 
     def deliver_to(self, outputs: Iterable[str]) -> None:
-        """Name the outputs that each alert must go through before it is forgotten."""
+        """Name the outputs that each alert must go through before it is done."""
         with self._lock:
             self._outputs = set(outputs)
             for number in list(self._entries):
-                self._forget_if_delivered(number)
+                self._retire_if_delivered(number)
             self.save()
 
     def commit(self, update: Update) -> None:
@@ -81,8 +86,9 @@ class Outbox:
             self.save()
 
     def alerts(self) -> list[Alert]:
+        """Those that wait, and the latest of those that have gone."""
         with self._lock:
-            return [entry.alert for entry in self._entries.values()]
+            return [entry.alert for _, entry in sorted((self._recent | self._entries).items())]
 
     def waiting(self, output: str) -> Iterator[tuple[int, Alert]]:
         """The numbered alerts that `output` has yet to deliver, oldest first."""
@@ -94,7 +100,7 @@ class Outbox:
         with self._lock:
             if entry := self._entries.get(number):
                 entry.delivered_by.add(output)
-                self._forget_if_delivered(number)
+                self._retire_if_delivered(number)
                 self._unsaved.add(number)
                 self.save()
 
@@ -148,14 +154,20 @@ class Outbox:
     def _record(self, number: int) -> bytes | None:
         if number == _ALARM_STATE:
             return json.encode(self.alarms) if self.alarms else None
-        return json.encode(self._entries[number]) if number in self._entries else None
+        entry = self._entries.get(number) or self._recent.get(number)
+        return json.encode(entry) if entry else None
 
-    def _forget_if_delivered(self, number: int) -> None:
-        if self._entries[number].delivered_by >= self._outputs:
-            del self._entries[number]
-            self._unsaved.add(number)
-            if len(self._entries) <= CAPACITY // 2:
-                self._problems.resolve("outbox full", "the outbox has room again")
+    def _retire_if_delivered(self, number: int) -> None:
+        if not self._entries[number].delivered_by >= self._outputs:
+            return
+        self._recent[number] = self._entries.pop(number)
+        self._recent[number].done = True
+        self._unsaved.add(number)
+        if len(self._recent) > RECENT:
+            del self._recent[oldest := next(iter(self._recent))]
+            self._unsaved.add(oldest)
+        if len(self._entries) <= CAPACITY // 2:
+            self._problems.resolve("outbox full", "the outbox has room again")
 
     def _drop_one(self) -> None:
         """Take from the point with the most alerts, so that one which chatters cannot push out another's."""

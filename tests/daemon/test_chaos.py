@@ -1,11 +1,13 @@
 """Random kills and broker outages, against a script of faults that the daemon knows nothing of."""
 
 import random
+import re
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
 
+from edge_gslsf.state.view import View
 from tests.support.broker import wait_until
 from tests.support.daemon import FAULTS, LONG, distinct, stdin_source, story, vibration
 
@@ -36,7 +38,8 @@ def feed_while_killed(daemon, signals, dice):
 def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscriber):
     dice, counts = random.Random(5), Counter()
     points = {name: plant.point(channel=number) for number, name in enumerate(POINTS, 1)}
-    plant.configure(stdin_source(channels=2), points=points, waveforms={"before": 1, "after": 1})
+    points["learner"] = {"source": "bench", "channel": 3, "rpm": 1797, "learn_for": 8 * ROUNDS}
+    plant.configure(stdin_source(channels=3), points=points, waveforms={"before": 1, "after": 1})
     script = {point: [] for point in POINTS}
     daemon, mend = plant.start(), None
 
@@ -44,7 +47,7 @@ def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscr
         faults = [None if turn % 2 else dice.choice(FAULTS) for _ in POINTS]
         for point, fault in zip(POINTS, faults, strict=True):
             script[point].append(("raised", fault) if fault else ("cleared", script[point][-1][1]))
-        signals = [vibration(fault) for fault in faults]
+        signals = [vibration(fault) for fault in (*faults, None)]
 
         if not mend and dice.random() < 0.5:
             harm, mend = dice.choice([(broker.stop, broker.start), (broker.freeze, broker.thaw)])
@@ -61,6 +64,7 @@ def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscr
                 counts["kill -9 while starting"] += 1
                 daemon = plant.start()
         daemon.feed(*signals)
+        View(plant.state).trends("left", most=100)  # readable at any moment
         if mend and (dice.random() < 0.6 or turn == ROUNDS - 1):
             mend()
             mend = None
@@ -71,6 +75,12 @@ def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscr
     alerts = subscriber.alerts()
     print(f"{dict(counts)}; {len(distinct(alerts))} alerts, {len(alerts) - len(distinct(alerts))} repeats")
     assert {point: story(alerts, point) for point in POINTS} == script
-    assert "outbox" not in daemon.log
+    assert not story(alerts, "learner")
+    assert not [each.log for each in plant.daemons if re.search("outbox\\.sqlite|history|afresh", each.log)]
+    view = View(plant.state)
+    assert view.model_path("learner")
+    for point in POINTS:
+        sent = [alert["id"] for alert in distinct(alerts) if alert["point"] == point]
+        assert [alert.id for alert in view.alerts(point)] == sent
     assert counts["kill -9"] >= (50 if LONG else 3)
     assert counts["broker stop"] + counts["broker freeze"] >= (40 if LONG else 2)

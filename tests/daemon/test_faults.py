@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edge_gslsf.state.control import Control
 from edge_gslsf.state.view import View
 from tests.support.broker import wait_until
 from tests.support.daemon import LONG, distinct, stdin_source, story, vibration
@@ -84,45 +85,29 @@ def test_a_full_disk(plant, subscriber, disk):
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
 
 
-def with_clock(plant, offset):
-    """A daemon whose clock is off by what the file `offset` says."""
-    return plant.start(
-        LD_PRELOAD=str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-        FAKETIME_TIMESTAMP_FILE=str(offset),
-        FAKETIME_CACHE_DURATION="1",
-        FAKETIME_DONT_FAKE_MONOTONIC="1",
-        NO_FAKE_STAT="1",
-    )
-
-
-def set_clock(offset, days):
-    offset.with_suffix(".new").write_text(f"{days:+}d")
-    offset.with_suffix(".new").replace(offset)
-
-
 def test_a_clock_years_behind_is_a_problem_until_it_is_set(plant, subscriber):
-    set_clock(offset := plant.folder / "offset", -6 * 365)
-    with_clock(plant, offset)
+    plant.set_clock(-6 * 365)
+    plant.start_with_own_clock()
     reported(subscriber, "synchronise")
-    set_clock(offset, 0)
+    plant.set_clock(0)
     wait_until(lambda: subscriber.json(STATUS)[-1]["problems"] == [])
 
 
 def test_the_clock_stepped_either_way(plant, subscriber):
-    set_clock(offset := plant.folder / "offset", 0)
+    plant.set_clock(0)
     plant.configure(point={"bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 600})
-    daemon = with_clock(plant, offset)
+    daemon = plant.start_with_own_clock()
     subscriber.wait(STATUS, status="online")
     subscriber.publish("plc/rpm", "1797")
     daemon.feed(vibration())
 
     for count, (days, fault) in enumerate([(400, "outer_race"), (-400, None)], 1):
-        set_clock(offset, days)
+        plant.set_clock(days)
         daemon.says("the clock was stepped", count)
         daemon.feed(vibration(fault))
         stamp = datetime.fromisoformat(subscriber.wait(ALERTS, count)[-1]["time"])
         assert abs(stamp - datetime.now(UTC) - timedelta(days)) < timedelta(hours=1)
-    daemon.kill()  # a clean stop calls time.sleep, which libfaketime breaks
+    daemon.kill()
 
     assert story(subscriber.alerts()) == [RAISED, CLEARED]
     assert subscriber.json("+/+/pump/metrics")[-1]["rpm"] == pytest.approx(1797, rel=0.01)
@@ -188,10 +173,15 @@ def test_a_damaged_kernel_cache(plant, subscriber):
     wait_until(lambda: story(subscriber.alerts()) == [RAISED])
 
 
+def is_alerts(clip):
+    return clip.name.split("-")[1] not in ("scheduled", "baseline")
+
+
 def test_memory_stays_flat(plant, subscriber):
-    """Four channels, one of which fails and is mended every ten minutes."""
+    """Four channels, one of which fails and is mended every ten minutes. All learn, and are looked at."""
     channels, rate, cycles = 4, 16_000, 144 if LONG else 3
-    points = {f"p{n}": plant.point(channel=n, bearing="6205", rpm=1797) for n in range(1, channels + 1)}
+    known = {"bearing": "6205", "rpm": 1797, "learn_for": 6 * 3600 if LONG else 200}
+    points = {f"p{n}": plant.point(channel=n, **known) for n in range(1, channels + 1)}
     plant.configure(stdin_source(channels, rate), points=points, alarms={}, waveforms={"quota_mb": 10})
     healthy, faulty = vibration(None, 60, rate), vibration("outer_race", 60, rate)
     daemon, megabytes = plant.start(), []
@@ -199,13 +189,16 @@ def test_memory_stays_flat(plant, subscriber):
         daemon.feed(*(faulty if n == cycle % channels else healthy for n in range(channels)))
         for _ in range(9 if LONG else 3):
             daemon.feed(*[healthy] * channels)
-        pages = Path(f"/proc/{daemon.process.pid}/statm").read_text().split()[1]
-        megabytes.append(int(pages) * resource.getpagesize() / 1e6)
+        assert View(plant.state).plant().daemon_running
+        assert View(plant.state).trends("p1", most=1000)
+        assert Control(plant.state).live("p1").samples
+        megabytes.append(daemon.megabytes())
     daemon.end_input()
 
     print(f"MB after each hour: {[round(size, 1) for size in megabytes[5::6]]}; most {max(megabytes):.1f}")
     third = cycles // 3
     assert np.median(megabytes[-third:]) - np.median(megabytes[:third]) < 5
-    assert sum(path.stat().st_size for path in plant.state.rglob("*.wav")) <= 10e6
-    wait_until(lambda: len(distinct(subscriber.alerts())) >= 2 * cycles)
-    assert len(distinct(subscriber.alerts())) == 2 * cycles
+    assert sum(path.stat().st_size for path in plant.state.rglob("*.wav") if is_alerts(path)) <= 10e6
+    assert all(View(plant.state).model_path(point) for point in points)
+    subscriber.wait(STATUS, status="offline")
+    assert [alert["event"] for alert in distinct(subscriber.alerts())] == ["raised", "cleared"] * cycles

@@ -84,6 +84,16 @@ def test_an_output_that_was_switched_off_holds_nothing_back(path):
     assert (len(outbox), waiting(outbox)) == (1, [unsent])
 
 
+def test_the_latest_delivered_alerts_stay_for_the_history_and_go_to_no_new_output(path, monkeypatch):
+    monkeypatch.setattr("edge_gslsf.state.outbox.RECENT", 2)
+    outbox, _ = opened(path)
+    add(outbox, alerts := [alert() for _ in range(5)])
+    for number in 1, 2, 3, 4:
+        outbox.delivered(number, "JSON")
+    outbox, _ = opened(path, ["JSON", "Sparkplug"])
+    assert (outbox.alerts(), waiting(outbox, "Sparkplug")) == (alerts[2:], alerts[4:])
+
+
 def test_nothing_is_written_while_nothing_changes(path):
     add(opened(path)[0], [alert()])
     before = {file: file.stat().st_mtime_ns for file in path.parent.iterdir()}

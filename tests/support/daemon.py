@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from edge_gslsf.simulator import simulate
@@ -86,6 +88,9 @@ class Running:
         """Write to its standard input. On return, it has analysed all but the last ten seconds at most."""
         self.process.stdin.write(np.column_stack(channels).astype("<f4").tobytes())
 
+    def megabytes(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+
     def reload(self):
         count = self.log.count("reloaded")
         self.process.send_signal(signal.SIGHUP)
@@ -137,6 +142,21 @@ class Plant:
     def start(self, prefix=(), **environment):
         self.daemons.append(Running(self.config, prefix, **environment))
         return self.daemons[-1]
+
+    def set_clock(self, days):
+        """Set how far off the clock of `start_with_own_clock` is. The daemon sees it within a second."""
+        (self.folder / "offset.new").write_text(f"{days:+f}d")
+        (self.folder / "offset.new").replace(self.folder / "offset")
+
+    def start_with_own_clock(self):
+        """Kill it at the end: a clean stop calls time.sleep, which libfaketime breaks."""
+        return self.start(
+            LD_PRELOAD=str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+            FAKETIME_TIMESTAMP_FILE=str(self.folder / "offset"),
+            FAKETIME_CACHE_DURATION="1",
+            FAKETIME_DONT_FAKE_MONOTONIC="1",
+            NO_FAKE_STAT="1",
+        )
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,70 @@
+"""A month of sound machines on one gateway, compressed.
+
+Each day is 20 minutes of signal: two shifts, each with a start, changes of speed, a stop and a rest. The
+daemon's clock is moved on by twelve hours for each shift. The short form is the first two days.
+"""
+
+from datetime import timedelta
+
+import numpy as np
+
+from edge_gslsf.simulator import simulate
+from edge_gslsf.state.view import View
+from tests.support.broker import wait_until
+from tests.support.daemon import LONG, RATE, stdin_source
+
+DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 2, 600, 20
+DRIVE = [600, 1800]
+# By point: what the daemon is told, and what the machine has besides its bearing.
+MACHINES = {
+    "pump": ({"rpm": 1500, "bearing": "6205"}, {"vanes": 5}),
+    "fan": ({"rpm": DRIVE, "bearing": "6205"}, {"vanes": 7}),
+    "conveyor": ({"rpm": DRIVE}, {"gear_teeth": 23}),
+    "mixer": ({}, {}),
+}
+
+
+def shift(dice, rpm):
+    """(seconds, rpm). A drive holds three speeds, new ones each time; a plain motor slips with its load."""
+    speeds = dice.uniform(650, 1750, 3) if rpm == DRIVE else dice.uniform(1460, 1490, 3)
+    course = [(0, 0), (dice.uniform(5, 20), 0)]
+    for speed in *speeds, 0:
+        reached = course[-1][0] + dice.uniform(5, 25)
+        course += [(reached, speed), (reached + dice.uniform(100, 140), speed)]
+    return course
+
+
+def test_sound_machines_raise_nothing_and_neither_memory_nor_disk_grows(plant, subscriber):
+    points = {
+        name: {"source": "bench", "channel": number, "learn_for": 800} | told
+        for number, (name, (told, _)) in enumerate(MACHINES.items(), 1)
+    }
+    source = stdin_source(len(points)) | {"full_scale_g": 1}
+    history = {"quota_mb": QUOTA_MB}
+    plant.configure(source, points=points, alarms={}, metrics_interval=1, history=history)
+    plant.set_clock(0)
+    daemon, view, dice = plant.start_with_own_clock(), View(plant.state), np.random.default_rng(3)
+    memory, disk = [], []
+
+    for number in range(2 * DAYS):
+        plant.set_clock(number / 2)
+        signals = [
+            simulate(SHIFT_SECONDS, RATE, speeds=shift(dice, told.get("rpm")), seed=4 * number + n, **parts)
+            for n, (told, parts) in enumerate(MACHINES.values())
+        ]
+        daemon.feed(*signals)
+        memory.append(daemon.megabytes())
+        disk.append(sum(path.stat().st_size for path in plant.state.rglob("[!.]*") if path.is_file()) / 1e6)
+    wait_until(lambda: all(point.state.state == "stopped" for point in view.plant().points.values()))
+    learnt = [name for name in points if view.model_path(name)]
+    trend = view.trends("fan")
+    daemon.kill()
+
+    print(f"MB of memory, every five days: {[round(size, 1) for size in memory[9::10]]}")
+    print(f"MB of disk: {[round(size, 1) for size in disk[9::10]]}; most {max(disk):.1f}")
+    assert [(alert["point"], alert["reason"]) for alert in subscriber.alerts()] == []
+    assert learnt == list(points)
+    assert np.median(memory[-DAYS // 2 :]) - np.median(memory[DAYS // 2 : DAYS]) < 5
+    assert max(disk) <= QUOTA_MB + 1  # with the outbox and the baselines
+    assert trend[-1]["time"] - trend[0]["time"] >= timedelta(DAYS - 1)
+    assert "Traceback" not in daemon.log
