@@ -31,6 +31,7 @@ def main():
         run("Inference, held to AVX2", "benchmarks.inference", "--numpy-only", **ONE_THREAD, **AVX2)
         run("Training, held to AVX2", "benchmarks.fitting", "--numpy-only", **ONE_THREAD, **AVX2)
     run("The daemon", "benchmarks.daemon")
+    run("History", "benchmarks.history")
     run("Commands", "benchmarks.commands")
     run("Readers", "benchmarks.readers")
 

@@ -1,10 +1,15 @@
 """The history's SQLite file: its tables, and how they are opened, filled and kept within a size."""
 
 import sqlite3
+import zlib
 from collections.abc import Sequence
+from itertools import groupby, product
 from pathlib import Path
 
+from msgspec import json
+
 from edge_gslsf.errors import InputError
+from edge_gslsf.state.plant import Plant
 from edge_gslsf.state.trends import COLUMNS, SECOND, Row, thinned
 
 FILE = "history.sqlite"
@@ -16,12 +21,17 @@ VERSION = 1
 ROWS_KEPT = {0: 20_000, 600: 20_000, 14_400: 25_000}
 STEPS = list(ROWS_KEPT)
 EVENTS_KEPT = 5_000
+# New rows are only appended to `recent`, which touches few pages and so spares an SD card.
+# Once there are this many, they are filed in `trends` by point and step.
+RECENT_ROWS = 3_000
+WORKING_BYTES = 2.5e6  # what `recent` and the rows of one filing take; the write-ahead log takes as much
 
 _TABLES = f"""
     PRAGMA page_size = 2048;
     PRAGMA auto_vacuum = INCREMENTAL;
     BEGIN;
     CREATE TABLE trends (point, step, time, PRIMARY KEY (point, step, time)) WITHOUT ROWID;
+    CREATE TABLE recent (point, time);
     CREATE TABLE events (point, kind, time, body, UNIQUE (point, kind, time, body));
     CREATE TABLE plant (id INTEGER PRIMARY KEY, body);
     PRAGMA user_version = {VERSION};
@@ -29,6 +39,7 @@ _TABLES = f"""
 """
 _NAMES = ", ".join(f'"{name}"' for name in COLUMNS)
 _PUT_ROW = f"REPLACE INTO trends (point, step, time, {_NAMES}) VALUES (?, ?, ?{', ?' * len(COLUMNS)})"
+_PUT_RECENT = f"INSERT INTO recent (point, time, {_NAMES}) VALUES (?, ?{', ?' * len(COLUMNS)})"
 _ONE_STEP = "FROM trends WHERE point = ? AND step = ? AND time >= ? AND time < ?"
 
 
@@ -38,13 +49,15 @@ def open_to_write(path: Path) -> sqlite3.Connection:
         if not _version(database, path):
             database.executescript(_TABLES)
         database.executescript("""
-            PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;
             PRAGMA cache_size = -500; PRAGMA journal_size_limit = 0; PRAGMA wal_autocheckpoint = 500;
         """)
-        present = columns_of(database)
-        for name in COLUMNS:
-            if name not in present:  # so a new trend value needs no new version
-                database.execute(f'ALTER TABLE trends ADD COLUMN "{name}"')
+        present = _columns(database)
+        with database:
+            database.execute("BEGIN")
+            for name, table in product(COLUMNS, ("trends", "recent")):
+                if name not in present:  # so a new trend value needs no new version
+                    database.execute(f'ALTER TABLE {table} ADD COLUMN "{name}"')
     except BaseException:
         database.close()
         raise
@@ -67,13 +80,25 @@ def open_to_read(path: Path) -> sqlite3.Connection | None:
     return None
 
 
-def columns_of(database: sqlite3.Connection) -> set[str]:
+def _columns(database: sqlite3.Connection) -> set[str]:
     return {name for (name,) in database.execute("SELECT name FROM pragma_table_info('trends')")}
 
 
-def add_rows(database: sqlite3.Connection, point: str, rows: Sequence[Row]) -> None:
+def add_rows(database: sqlite3.Connection, rows: Sequence[tuple[str, Row]]) -> int:
+    """Returns how many rows this filed in `trends`."""
+    database.executemany(_PUT_RECENT, ((point, *row) for point, row in rows))
+    (count,) = database.execute("SELECT coalesce(max(rowid), 0) FROM recent").fetchone()
+    if count < RECENT_ROWS:
+        return 0
+    recent = database.execute(f"SELECT point, time, {_NAMES} FROM recent ORDER BY point, time").fetchall()
+    for point, own in groupby(recent, lambda row: row[0]):
+        _file(database, point, [row[1:] for row in own])
+    database.execute("DELETE FROM recent")
+    return count
+
+
+def _file(database: sqlite3.Connection, point: str, rows: list[Row]) -> None:
     database.executemany(_PUT_ROW, ((point, 0, *row) for row in rows))
-    rows = sorted(rows, key=lambda row: row[0])
     for step in STEPS[1:]:
         width = step * SECOND
         rows = thinned(rows, width)
@@ -83,6 +108,15 @@ def add_rows(database: sqlite3.Connection, point: str, rows: Sequence[Row]) -> N
             earlier = database.execute(f"SELECT time, {_NAMES} {_ONE_STEP}", where).fetchall()
             database.execute(f"DELETE {_ONE_STEP}", where)
             database.execute(_PUT_ROW, (point, step, *thinned([*earlier, row], width)[0]))
+
+
+def put_plant(database: sqlite3.Connection, plant: Plant) -> None:
+    database.execute("REPLACE INTO plant VALUES (0, ?)", (zlib.compress(json.encode(plant)),))
+
+
+def read_plant(database: sqlite3.Connection) -> Plant:
+    found = database.execute("SELECT body FROM plant").fetchone()
+    return json.decode(zlib.decompress(found[0]), type=Plant) if found else Plant()
 
 
 def duration(database: sqlite3.Connection, point: str, span: tuple[int, int]) -> int:
@@ -99,16 +133,18 @@ def duration(database: sqlite3.Connection, point: str, span: tuple[int, int]) ->
 def read_rows(
     database: sqlite3.Connection, point: str, span: tuple[int, int], resolution: float, columns: Sequence[str]
 ) -> list[Row]:
-    """The fewest rows that are `resolution` microseconds apart or less; where those have gone, coarser."""
-    present = columns_of(database)
+    """The fewest rows that are `resolution` microseconds apart or less; where those have gone, coarser.
+
+    They come in no order.
+    """
+    present = _columns(database)
     names = ", ".join(f'"{name}"' if name in present else "NULL" for name in columns)
     finest = max(at for at, step in enumerate(STEPS) if step * SECOND <= resolution)
     start, end = span
-    rows: list[Row] = []
+    recent = f"SELECT time, {names} FROM recent WHERE point = ? AND time >= ? AND time < ?"
+    rows = database.execute(recent, (point, start, end)).fetchall()
     for step, coarser in zip(STEPS[finest:], [*STEPS[finest + 1 :], None], strict=True):
-        rows[:0] = database.execute(
-            f"SELECT time, {names} {_ONE_STEP} ORDER BY time", (point, step, start, end)
-        )
+        rows += database.execute(f"SELECT time, {names} {_ONE_STEP}", (point, step, start, end))
         oldest = database.execute("SELECT min(time) FROM trends WHERE point = ? AND step = ?", (point, step))
         if (time := oldest.fetchone()[0]) is not None and coarser:
             end = min(end, time - time % (coarser * SECOND))
@@ -116,17 +152,23 @@ def read_rows(
 
 
 def prune(database: sqlite3.Connection, most_bytes: float, share: float) -> float:
-    """Cut each point's rows to a `share` of the usual, or less until the file fits. Returns the share."""
+    """Cut each point's rows to a `share` of the usual, or less until they fit. Returns the share."""
     points = [point for (point,) in database.execute("SELECT DISTINCT point FROM trends")]
     while True:
         with database:
             for point in points:
                 _prune_point(database, point, share)
-        database.executescript("PRAGMA incremental_vacuum")
-        size = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-        if size.fetchone()[0] <= most_bytes or share < 0.001:
-            return share
+        if _bytes(database, "page_count - freelist_count") <= most_bytes or share < 0.001:
+            break
         share *= 0.9
+    if _bytes(database, "page_count") > most_bytes + WORKING_BYTES:  # else new rows will fill the free pages
+        database.executescript("PRAGMA incremental_vacuum")
+    return share
+
+
+def _bytes(database: sqlite3.Connection, pages: str) -> int:
+    tables = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+    return database.execute(f"SELECT ({pages}) * page_size FROM {tables}").fetchone()[0]
 
 
 def _prune_point(database: sqlite3.Connection, point: str, share: float) -> None:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections import defaultdict, deque
+from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,9 +23,7 @@ FLUSH_SECONDS = 45.0  # with the trend that is still being summed up, a kill los
 FLUSH_ROWS = 2_000  # a fast replay does not wait for the clock
 MOST_ROWS, MOST_EVENTS = 10_000, 2_000  # what memory holds while the disk fails
 ROW_BYTES = 300
-# Shares of the database's quota: for rows after a pruning, and for those that come before the next.
-# The rest is for the write-ahead log.
-KEPT_SHARE, NEW_SHARE = 0.9, 0.03
+NEW_SHARE = 0.03  # of the database's quota, for the rows that come between two prunings
 
 
 class History:
@@ -101,22 +99,19 @@ class History:
         self._database = None
 
     def _write(self, rows: list[tuple[str, Row]], events: list[Alert | Action], plant: Plant | None) -> None:
-        by_point = defaultdict(list)
-        for point, row in rows:
-            by_point[point].append(row)
         with self._connection() as connection:
-            for point, own in by_point.items():
-                database.add_rows(connection, point, own)
+            filed = database.add_rows(connection, rows)
             for event in events:
                 kind, moment = type(event).__name__.lower(), to_microseconds(event.time)
                 values = event.point, kind, moment, json.encode(event).decode()
                 connection.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", values)
             if plant:
-                connection.execute("REPLACE INTO plant VALUES (0, ?)", (json.encode(plant).decode(),))
-        self._room -= ROW_BYTES * len(rows)
+                database.put_plant(connection, plant)
+        self._room -= ROW_BYTES * filed
         if self._room < 0:
             quota = self._settings.database_bytes
-            self._share_kept = database.prune(connection, KEPT_SHARE * quota, min(1, 1.02 * self._share_kept))
+            most = (1 - NEW_SHARE) * quota - 2 * database.WORKING_BYTES
+            self._share_kept = database.prune(connection, most, min(1, 1.02 * self._share_kept))
             self._room = NEW_SHARE * quota
 
     def _connection(self) -> sqlite3.Connection:

@@ -12,7 +12,7 @@ class WaveformSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 class HistorySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    quota_mb: Annotated[float, Meta(ge=20, le=1e7)] = 480.0
+    quota_mb: Annotated[float, Meta(ge=40, le=1e7)] = 480.0
     waveforms_per_day: Annotated[float, Meta(ge=0, le=1440)] = 4.0
 
     @property

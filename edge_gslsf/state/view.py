@@ -1,6 +1,7 @@
 """Reading a state folder, with its daemon running or stopped. Nothing here writes."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
@@ -59,8 +60,7 @@ class View:
 
     def stored(self) -> Plant:
         with self._history() as history:
-            found = history and history.execute("SELECT body FROM plant").fetchone()
-            plant = json.decode(found[0], type=Plant) if found else Plant()
+            plant = database.read_plant(history) if history else Plant()
         points = {name: replace(point, stale=True, conditions=()) for name, point in plant.points.items()}
         return replace(plant, daemon_running=False, problems=[], points=points)
 
@@ -160,7 +160,7 @@ class View:
                     yield connection
             else:
                 yield None
-        except (sqlite3.Error, DecodeError) as error:
+        except (sqlite3.Error, zlib.error, DecodeError) as error:
             cure = "check its permissions; if it is damaged, move it away and a new one begins"
             raise InputError(f"cannot read {path}: {error}; {cure}") from None
 

@@ -13,7 +13,7 @@ from edge_gslsf.state.view import View
 from tests.support.broker import wait_until
 from tests.support.daemon import LONG, RATE, stdin_source
 
-DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 2, 600, 20
+DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 2, 600, 40
 DRIVE = [600, 1800]
 # By point: what the daemon is told, and what the machine has besides its bearing.
 MACHINES = {

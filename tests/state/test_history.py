@@ -72,6 +72,7 @@ def test_no_thinning_loses_a_peak_or_leaves_a_hole(tmp_path_factory, peak, most,
         closing(History(folder, HistorySettings(), Problems())) as history,
     ):
         patch.setattr(database, "ROWS_KEPT", {0: 50, 600: 50, 14_400: 1000})
+        patch.setattr(database, "RECENT_ROWS", 70)
         patch.setattr("edge_gslsf.state.history.NEW_SHARE", 0)
         for n in range(500):
             worst = {"state": "fault", "grade": "early", "health": 60, "rms": 9.0} if n == peak else {}
@@ -107,15 +108,13 @@ def test_a_span_includes_its_ends_and_only_its_point(history, view):
 
 
 def test_the_file_stays_within_its_quota_and_keeps_the_first_peak(tmp_path, view, problems):
-    settings = HistorySettings(quota_mb=20)
+    settings = HistorySettings(quota_mb=40)
     with closing(History(tmp_path, settings, problems)) as history:
         for n in range(30_000):
             add(history, 10 * n, f"p{n % 2}", unit="x" * 150, peak=99.0 if n == 2 else 1.0)
             if history.take_due():
                 history.flush()
-                assert (
-                    sum(path.stat().st_size for path in tmp_path.iterdir()) <= 1.3 * settings.database_bytes
-                )
+                assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= settings.database_bytes
         history.flush()
     assert (tmp_path / database.FILE).stat().st_size <= settings.database_bytes
     rows = view.trends("p0")
@@ -181,11 +180,11 @@ def test_a_newer_file_is_left_alone_and_an_older_one_gains_its_missing_columns(
     def alter(statement):
         history.close()
         with closing(sqlite3.connect(tmp_path / database.FILE)) as connection:
-            connection.execute(statement)
+            connection.executescript(statement)
 
     add(history, 0)
     history.flush()
-    alter("ALTER TABLE trends DROP COLUMN rms")
+    alter("ALTER TABLE trends DROP COLUMN rms; ALTER TABLE recent DROP COLUMN rms")
     assert view.trends("pump")[0]["rms"] is None
     add(history, 10)
     history.flush()
