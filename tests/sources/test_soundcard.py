@@ -18,7 +18,8 @@ def test_each_channel_arrives_bit_exact_and_calibrated(pulse, watch, capture_pro
     for source, expected in (both, played[:, ::-1] * [16, 2]), (left, played[:, :1]):
         source.until(Block, lambda _, source=source: np.count_nonzero(source.samples()[:, 0]) >= len(played))
         np.testing.assert_array_equal(source.samples()[source.samples()[:, 0] != 0], expected)
-    assert not any("numpy" in region.path for child in capture_processes() for region in child.memory_maps())
+    loaded = " ".join(region.path for child in capture_processes() for region in child.memory_maps())
+    assert "libportaudio" in loaded and "numpy" not in loaded and "libavcodec" not in loaded
 
 
 def test_a_server_that_is_absent_at_boot_or_killed_is_found_again(pulse, watch):

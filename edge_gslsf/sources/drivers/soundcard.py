@@ -7,13 +7,25 @@ from typing import Any
 
 from edge_gslsf.sources.drivers import READ_SECONDS, Capture, CaptureFormat, Device, just_read
 
+
+def _hide_alsas_encoder() -> None:
+    """PortAudio tries every ALSA plugin. The Dolby encoder is no input, and would load all of FFmpeg."""
+    alsa, encoder = ctypes.CDLL("libasound.so.2"), ctypes.c_void_p()
+    if alsa.snd_config_update() >= 0:
+        settings = ctypes.c_void_p.in_dll(alsa, "snd_config")
+        if alsa.snd_config_search(settings, b"pcm.a52", ctypes.byref(encoder)) == 0:
+            alsa.snd_config_delete(encoder)
+
+
 try:
+    if sys.platform == "linux":
+        _hide_alsas_encoder()
     import sounddevice
 except OSError as error:
     raise OSError(f"{error}; run: sudo apt install libportaudio2") from error
 
 USUAL_RATE = 48_000
-LATENCY = 2.0  # seconds that the driver can hold while the computer is busy
+LATENCY = 1.0  # seconds that the driver can hold while the computer is busy
 
 
 def devices() -> Iterator[Device]:
@@ -42,9 +54,6 @@ def capture(device: str, rate: float | None, channels: int | None, wanted: list[
         if rate:
             raise ValueError(f"{error}; check `rate` and `channels`, or leave them out") from error
         stream = open_at(info["default_samplerate"])
-    if sys.platform == "linux":
-        # PortAudio has tried every ALSA plugin, and one brings all of FFmpeg. This unloads the unused.
-        ctypes.CDLL("libasound.so.2").snd_config_update_free_global()
     with stream:
         yield CaptureFormat(stream.samplerate, "f32le", range(1, count + 1), limit=1.0, jitter=0.1)
         while True:
