@@ -19,6 +19,7 @@ from edge_gslsf.model.levels import Levels, Line
 NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
 NEW_KURTOSIS = 3.0  # dB: twice the kurtosis
 RUNNING_IN = 4.0  # dB by which a machine may get quieter before a band that stays behind counts as risen
+CLOSE = 2.5  # dB within which a signal is just as it was
 SAME_SPEED = 1.08  # the ratio within which a condition holds for another speed
 # Vibration grows with a power of the speed between 1 and 3. In dB for a tenfold speed:
 MOST_WITH_SPEED, USUAL_WITH_SPEED = 50.0, 40.0
@@ -45,6 +46,7 @@ class Comparison(NamedTuple):
     fall: float  # the overall level above the quietest running that this speed should give
     rotor: float | None  # the level at the shaft's frequency above its upper level
     allowance: float  # what was forgiven because the shaft turns faster than was learnt
+    knows_speed: bool  # both the signal and the condition have a speed
     new_speed: bool
 
     @property
@@ -65,34 +67,28 @@ class Baseline(Struct, frozen=True):
 
     def compare(self, levels: Levels) -> Comparison:
         conditions, new_speed = self._at_speed(levels.rpm)
-        allowances = [
-            max(by_speed(levels.rpm, condition.typical.rpm, MOST_WITH_SPEED), 0.0) if new_speed else 0.0
-            for condition in conditions
-        ]
-        candidates = list(zip(conditions, allowances, strict=True))
-        fits = [_fit(levels, *candidate) for candidate in candidates]
+        fits = [_fit(levels, condition, new_speed) for condition in conditions]
+        if levels.rpm and conditions[0].typical.rpm:
+            # What was learnt while the speed was lost may be of any speed, so only a close likeness counts.
+            unplaced = (_fit(levels, each, False) for each in self.conditions if not each.typical.rpm)
+            fits += [fit for fit in unplaced if fit.mismatch < CLOSE]
         # Among the conditions that cover the signal the nearest is its load. If none does, the kindest.
-        best = min(range(len(fits)), key=lambda i: (max(fits[i].rise, NEW_RISE), fits[i].mismatch))
-        fit, (condition, allowance) = fits[best], candidates[best]
-        quietest = min(
-            each.typical.overall + min(by_speed(levels.rpm, each.typical.rpm, USUAL_WITH_SPEED), 0.0)
-            for each in conditions
-        )
-        rotors = [
-            each.upper.once_a_turn + more for each, more in candidates if each.upper.once_a_turn is not None
-        ]
+        best = min(fits, key=lambda fit: (max(fit.rise, NEW_RISE), fit.mismatch))
+        typical, upper = best.condition.typical, best.condition.upper
+        rotors = [fit.rotor for fit in fits if fit.rotor is not None]
         return Comparison(
-            rise=fit.rise,
-            band=fit.band,
-            sharper=levels.kurtosis - condition.upper.kurtosis,
-            excess=_damage(levels, condition.upper) - allowance,
-            damage=_damage(levels, condition.typical) - allowance,
-            mismatch=fit.mismatch,
-            louder=levels.overall - condition.typical.overall,
-            fall=levels.overall - quietest,
-            rotor=levels.once_a_turn - max(rotors) if rotors and levels.once_a_turn is not None else None,
-            allowance=allowance,
-            new_speed=new_speed,
+            rise=best.rise,
+            band=best.band,
+            sharper=levels.kurtosis - upper.kurtosis,
+            excess=_damage(levels, upper) - best.allowance,
+            damage=_damage(levels, typical) - best.allowance,
+            mismatch=best.mismatch,
+            louder=levels.overall - typical.overall,
+            fall=max(fit.fall for fit in fits),
+            rotor=min(rotors, default=None),
+            allowance=best.allowance,
+            knows_speed=bool(levels.rpm and typical.rpm),
+            new_speed=new_speed and bool(typical.rpm),
         )
 
     def familiar(self, rpm: float | None) -> tuple[list[Line], float | None]:
@@ -110,10 +106,13 @@ class Baseline(Struct, frozen=True):
 
     def _at_speed(self, rpm: float | None) -> tuple[Sequence[Condition], bool]:
         """The conditions at this speed or else at the nearest, and whether the speed is new."""
-        gaps = [abs(by_speed(rpm, condition.typical.rpm, 1)) for condition in self.conditions]
+        placed = [condition for condition in self.conditions if condition.typical.rpm]
+        if not rpm or not placed:
+            return self.conditions, False
+        gaps = [abs(by_speed(rpm, condition.typical.rpm, 1)) for condition in placed]
         same, least = math.log10(SAME_SPEED), min(gaps)
         reach = same if least <= same else least + same
-        return [each for each, gap in zip(self.conditions, gaps, strict=True) if gap <= reach], least > same
+        return [each for each, gap in zip(placed, gaps, strict=True) if gap <= reach], least > same
 
 
 def by_speed(rpm: float | None, learnt: float | None, slope: float) -> float:
@@ -122,19 +121,32 @@ def by_speed(rpm: float | None, learnt: float | None, slope: float) -> float:
 
 
 class _Fit(NamedTuple):
+    """A signal against one condition. The fields are those of `Comparison`."""
+
+    condition: Condition
     rise: float
     band: int
     mismatch: float
+    fall: float
+    rotor: float | None
+    allowance: float
 
 
-def _fit(levels: Levels, condition: Condition, allowance: float) -> _Fit:
-    offsets = _differences(levels, condition.typical)
-    rises = _differences(levels, condition.upper)
+def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
+    typical, upper = condition.typical, condition.upper
+    allowance = max(by_speed(levels.rpm, typical.rpm, MOST_WITH_SPEED), 0.0) if new_speed else 0.0
+    offsets, rises = _differences(levels, typical), _differences(levels, upper)
     # A fault at a light load, or behind a lower gain, must not hide beneath a louder condition.
     quieter = min(median(offsets) + RUNNING_IN, 0.0)
-    largest = max(rises)
+    now, then = levels.once_a_turn, upper.once_a_turn
     return _Fit(
-        largest - quieter - allowance, rises.index(largest), math.hypot(*offsets) / len(offsets) ** 0.5
+        condition,
+        rise=max(rises) - quieter - allowance,
+        band=rises.index(max(rises)),
+        mismatch=math.hypot(*offsets) / len(offsets) ** 0.5,
+        fall=levels.overall - typical.overall - min(by_speed(levels.rpm, typical.rpm, USUAL_WITH_SPEED), 0.0),
+        rotor=None if now is None or then is None else now - then - allowance,
+        allowance=allowance,
     )
 
 

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from edge_gslsf.machine.bearings import as_site
-from edge_gslsf.model.baseline import NEW_KURTOSIS, NEW_RISE, Comparison
+from edge_gslsf.model.baseline import CLOSE, NEW_KURTOSIS, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import amplitude
 from edge_gslsf.monitor import faults
-from edge_gslsf.monitor.faults import SETTLED, Fault, Observation
+from edge_gslsf.monitor.faults import Fault, Observation
 from edge_gslsf.monitor.grade import CHECK_MACHINE, CHECK_SETTINGS, advice_on, grade_of, health_of
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.verdict import Basis, Check, Finding, Verdict
@@ -52,7 +52,7 @@ def novelty_of(seen: Observation) -> float | None:
 
 
 def _is_baseline(compared: Comparison) -> bool:
-    return max(compared.mismatch, compared.rise + compared.allowance) < SETTLED and compared.sharper <= 0
+    return max(compared.mismatch, compared.rise + compared.allowance) < CLOSE and compared.sharper <= 0
 
 
 def _fault(seen: Observation, found: list[Fault]) -> Verdict:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from edge_gslsf.machine.bearings import Site, as_site
 from edge_gslsf.machine.iso import STRICTEST, ZONE_LIMITS, damaging_velocity
-from edge_gslsf.model.baseline import NEW_RISE, Comparison
+from edge_gslsf.model.baseline import CLOSE, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import Levels, amplitude, decibels
 from edge_gslsf.monitor.evidence import Evidence
@@ -28,8 +28,7 @@ GROWN, DOMINANT = 6.0, 0.6  # unbalance: dB above the baseline at 1×, and its s
 SMOOTH_VELOCITY, _, ROUGH_VELOCITY = ZONE_LIMITS[STRICTEST]
 ALL_OF_THE_SIGNAL, BEARING_RATE = 0.85, 4000  # a share of the power, at a rate that hears the bearing too
 VIOLENT_PEAK_G, VIOLENT_KURTOSIS = 20.0, 4.0  # impacts that no sound bearing gives
-# To vouch for a machine, a value must be back below this share of its limit, and a rise below this many dB.
-MARGIN, SETTLED = 0.9, 2.5
+MARGIN = 0.9  # to vouch for a machine, a value must be back below this share of its limit
 
 _SITE_NAMES: dict[Site, str] = {
     "outer_race": "outer|bpfo|^or(?![a-z])",
@@ -130,7 +129,7 @@ def sound_by(seen: Observation, settings: MonitorSettings) -> tuple[Check, ...]:
     evidence, metrics, compared, classified = seen.evidence, seen.metrics, seen.compared, seen.classified
     clean = not (evidence.findings or evidence.suspicion or evidence.doubt)
     healthy_class = bool(classified and classified.healthy and classified.novelty < MARGIN)
-    settled = bool(compared and compared.rise + compared.allowance < SETTLED and compared.novelty < MARGIN)
+    settled = bool(compared and compared.rise + compared.allowance < CLOSE and compared.novelty < MARGIN)
     rotor_rise = compared.rotor if compared else None
     velocity, limits = metrics.velocity_rms, settings.limits.items()
     vouches: dict[Check, bool] = {
@@ -138,7 +137,7 @@ def sound_by(seen: Observation, settings: MonitorSettings) -> tuple[Check, ...]:
         "sites": clean and bool(evidence.amplitudes),
         "classifier": healthy_class or (settled and classified is not None),
         "baseline": settled if compared else healthy_class,
-        "rotor": metrics.amplitude_1x is not None and (rotor_rise is None or rotor_rise < GROWN - SETTLED),
+        "rotor": metrics.amplitude_1x is not None and (rotor_rise is None or rotor_rise < GROWN - CLOSE),
         "velocity": velocity is not None and velocity < MARGIN * damaging_velocity(settings.machine),
         "limits": all(
             (value := getattr(metrics, n)) is not None and value < MARGIN * top for n, top in limits
@@ -175,7 +174,9 @@ def _worse(seen: Observation) -> Fault | None:
 def _beyond_any_load(compared: Comparison, frame: Frame) -> bool:
     if compared.sharper >= IMPACTS_WHILE_LEARNING:
         return compared.excess >= CRITICAL
-    same_speed = bool(frame.shaft and frame.shaft.measured) and not compared.new_speed
+    same_speed = (
+        bool(frame.shaft and frame.shaft.measured) and compared.knows_speed and not compared.new_speed
+    )
     return same_speed and compared.excess >= CRITICAL + BEYOND_ANY_LOAD
 
 

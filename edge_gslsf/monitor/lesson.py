@@ -16,7 +16,7 @@ from edge_gslsf.monitor.metrics import levels_of, measure
 from edge_gslsf.monitor.running import STANDSTILL
 from edge_gslsf.monitor.verdict import Verdict
 
-MOST_CONDITIONS = 64
+MOST_CONDITIONS, MOST_HELD = 64, 50
 # A weak fault is named in some seconds and missed in others, so this many around it are left out with it.
 BEFORE_A_FAULT, AFTER_A_FAULT = 20.0, 30.0
 # The user vouches for healthy recordings, so without their speeds only a far quieter one is a standstill.
@@ -83,7 +83,9 @@ class Lesson(Struct):
 
     def release(self, keep: float = 0.0) -> None:
         """Sum up the frames held, but for the last `keep` seconds."""
-        while self.held and sum(each.seconds for each in self.held[1:]) >= keep:
+        while self.held and (
+            len(self.held) > MOST_HELD or sum(each.seconds for each in self.held[1:]) >= keep
+        ):
             oldest = self.held.pop(0)
             self.sums.add(oldest.levels, oldest.seconds, confirmed=oldest.confirmed)
 

@@ -45,7 +45,7 @@ class Pipeline:
         self.time = 0.0  # seconds of signal up to the last verdict, gaps included
         self._envelope = EnvelopeAnalysis(format, settings.bearings)
         self._speed = SpeedFinder(format, settings)
-        self._running = Running(format, settings.stopped_below)
+        self._running = Running(format, settings)
         self._buffer, self._filled = np.empty(round(rate), np.float32), 0
         self._tacho: Samples | None = None  # the tachometer's samples beside those in the buffer
         self._unbroken = False  # whether the buffer continues a frame that was judged

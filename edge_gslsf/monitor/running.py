@@ -12,6 +12,7 @@ from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import CHECK_SENSOR
 from edge_gslsf.monitor.metrics import level_between_impacts
 from edge_gslsf.monitor.quality import mains_hum
+from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.units import conversion, quantity
@@ -53,8 +54,9 @@ def plant_says(run_signal: bool | None, rpm: float | None) -> Plant:
 class Running:
     """Follows one machine from frame to frame."""
 
-    def __init__(self, format: SignalFormat, stopped_below: float | None) -> None:
-        self._stopped_below = stopped_below
+    def __init__(self, format: SignalFormat, settings: MonitorSettings) -> None:
+        self._stopped_below = settings.stopped_below
+        self._highest_rpm = (settings.rpm[1] if isinstance(settings.rpm, tuple) else settings.rpm) or 0.0
         self._g: float | None = None  # one g in the signal's unit
         if quantity(format.unit) == "acceleration":
             self._g = conversion("g", format.unit)
@@ -121,6 +123,7 @@ class Running:
 
     def remember(self, verdict: Verdict, plant: Plant) -> None:
         """Keep the level of steady running, by which to know a standstill without a model."""
+        self._highest_rpm = max(self._highest_rpm, verdict.metrics.rpm or 0.0)
         first_fault = verdict.state == "fault" and self._sound is None
         if (verdict.state == "normal" or first_fault) and not self.changing and plant.running is not False:
             rms, rpm = verdict.basis.sound_rms or 0.0, verdict.metrics.rpm
@@ -131,11 +134,14 @@ class Running:
 
     def _fall(self, seen: Observation) -> float | None:
         """The level as a share of the quietest running, if that is known."""
-        if seen.classified and (not seen.compared or (seen.known and not seen.known.healthy)):
-            return seen.classified.fall
-        if seen.compared:
-            return amplitude(seen.compared.fall)
-        sound = self._sound_rms(seen.metrics.rpm)
+        compared, classified, rpm = seen.compared, seen.classified, seen.metrics.rpm
+        # A model that knows no speeds is taken to have been learnt at the highest that has been seen.
+        slower = amplitude(min(by_speed(rpm, self._highest_rpm, USUAL_WITH_SPEED), 0.0))
+        if classified and (not compared or (seen.known and not classified.healthy)):
+            return classified.fall / slower
+        if compared:
+            return amplitude(compared.fall) / (1 if compared.knows_speed else slower)
+        sound = self._sound_rms(rpm)
         return seen.frame.rms / sound if sound else None
 
     def _least_running(self, plant: Plant, recognised: bool) -> float:

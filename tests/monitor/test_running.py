@@ -159,3 +159,14 @@ def test_an_alarm_outlives_its_model_and_a_change_of_the_speed(data, train):
     watch.restart()
     watch.hear(*[ball] * 9)
     assert (watch.alerts, watch.learner.model) == (["raised fault"], None)
+
+
+def test_a_slow_speed_is_no_lost_sensor_to_a_model_that_knows_no_speeds():
+    watch = Watch(RATE, baseline_model([SOUND], RATE), unit="g")
+    watch.monitor.reported_rpm = 1797
+    watch.hear(SOUND)
+    watch.monitor.reported_rpm = 450
+    assert states(watch.hear(resample(SOUND, RATE, 4 * RATE)[: 30 * RATE] / 16 + SOUND / 20)) <= {
+        "normal",
+        "unknown",
+    }
