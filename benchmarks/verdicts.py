@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_gslsf import GSLSF
+from edge_gslsf import GSLSF, train
 from edge_gslsf.diagnosis.batch import Examiner
 from edge_gslsf.monitor.alarms import Alarms
 from edge_gslsf.monitor.settings import AlarmSettings, MonitorSettings
@@ -37,8 +37,8 @@ def judge(entries, model=None, settings=None):
 
 def ims_baseline(data, bearing):
     """The snapshots of one bearing, and a baseline from the first day's."""
-    entries = [replace(entry, label="normal") for entry in find_entries([data / "ims"], channel=str(bearing))]
-    return entries, fit(load_dataset(entries[:BASELINE_END]))
+    entries = find_entries([data / "ims"], channel=str(bearing))
+    return entries, train(healthy=[entry.path for entry in entries[:BASELINE_END]], channel=bearing)
 
 
 def third_flag(verdicts):
@@ -65,16 +65,24 @@ def envelope_alone(folder):
 
 
 def left_out(dataset, label, settings_from_manifest=True):
-    """What the records of a class get from a model that never saw it: normal, wrong, or unknown or right."""
+    """What the records of a class get from a model that never saw it: normal, a wrong site, or neither."""
     entries = [origin.entry for origin in dataset.origins if origin.entry.label == label]
     if not settings_from_manifest:
         entries = [replace(entry, bearing=None, rpm=None) for entry in entries]
     outcomes = Counter()
     for verdict in judge(entries, fit(dataset.subset(dataset.y != label))):
         sites = {verdict.fault, site_of(verdict.label)} - {None}
-        right = verdict.state == "unknown" or sites == {site_of(label)}
+        right = sites <= {site_of(label)}
         outcomes["normal" if verdict.state == "normal" else "right" if right else "wrong"] += 1
     return outcomes
+
+
+def outcome_of(verdict, label):
+    if verdict.label:
+        return "right" if verdict.label == label else "wrong"
+    if verdict.state == "fault":
+        return "wrong" if label == "normal" else "`fault` without a label"
+    return verdict.state
 
 
 def few_seconds(dataset, condition, windows):
@@ -88,7 +96,7 @@ def few_seconds(dataset, condition, windows):
         entry, seen = replace(origin.entry, bearing=None, rpm=None), origin.entry.condition == condition
         for verdict in examiner.examination(entry).verdicts():
             if not seen or verdict.time - verdict.duration >= windows / 10:
-                outcome = {None: verdict.state, entry.label: "right"}.get(verdict.label, "wrong")
+                outcome = outcome_of(verdict, entry.label)
                 (same if seen else other)[outcome] += 1
     return same, other
 
@@ -96,9 +104,9 @@ def few_seconds(dataset, condition, windows):
 def rows(data):
     for bearing in 1, 2:
         entries, model = ims_baseline(data, bearing)
-        for witnesses, settings in ("both witnesses", IMS), ("novelty alone", None):
+        for checks, settings in ("baseline and envelope", IMS), ("baseline alone", None):
             verdicts = judge(entries[BASELINE_END:], model, settings)
-            name, healthy = f"IMS bearing {bearing}, {witnesses}", verdicts[: HEALTHY_END - BASELINE_END]
+            name, healthy = f"IMS bearing {bearing}, {checks}", verdicts[: HEALTHY_END - BASELINE_END]
             flags, alerts = flags_and_alerts(healthy)
             yield f"{name}: snapshots 144 to 519", f"{flags} of {len(healthy)} flagged, {alerts} alerts"
             if bearing == 1:
@@ -119,10 +127,10 @@ def rows(data):
             yield f"Envelope alone, {rig}: {name}", f"{hits[True]} of {hits.total()}"
 
     cwru = load_dataset(find_entries([data / "cwru"]))
-    for witnesses, both in ("both witnesses", True), ("the model alone", False):
+    for checks, both in ("model and envelope", True), ("the model alone", False):
         outcomes = sum((left_out(cwru, label, both) for label in sorted(set(cwru.y) - {"normal"})), Counter())
-        result = f"{outcomes['right']} of {outcomes.total()} unknown or right, {outcomes['normal']} normal"
-        yield f"CWRU, each fault class left out, {witnesses}", result
+        result = f"{outcomes['right']} of {outcomes.total()} without a wrong site, {outcomes['normal']} normal"
+        yield f"CWRU, each fault class left out, {checks}", result
 
     hit = load_dataset(find_entries([data / "hit-sm"]))
     for rig, dataset, condition in ("CWRU", cwru, "B"), ("HIT-SM", hit, "900"):

@@ -85,7 +85,7 @@ class Baseline(Struct, frozen=True):
             mismatch=best.mismatch,
             louder=levels.overall - typical.overall,
             fall=max(fit.fall for fit in fits),
-            rotor=min(rotors, default=None),
+            rotor=None if best.rotor is None else min(rotors),
             allowance=best.allowance,
             knows_speed=bool(levels.rpm and typical.rpm),
             new_speed=new_speed and bool(typical.rpm),

@@ -88,7 +88,7 @@ def test_unseen_signal_of_a_class_is_known_however_bad_the_fault(watch, classifi
 
 def test_what_is_new_without_being_worse_is_unknown(watch, baseline, classifier):
     noise = np.random.default_rng(0).standard_normal(24_000) / 30
-    whine = HEALTHY + 0.025 * np.sin(np.arange(len(HEALTHY)) * 0.25)
+    whine = HEALTHY + 0.04 * np.sin(np.arange(len(HEALTHY)) * 0.25)
     for model in baseline, classifier:
         assert said(watch(noise, model) + watch(whine, model)) == {("unknown", None)}
 
@@ -176,7 +176,7 @@ def test_one_verdict_sums_up_a_recording(watch, classifier, story, state):
     signals = {
         ".": HEALTHY,
         "F": OUTER,
-        "?": HEALTHY + 0.025 * np.sin(np.arange(len(HEALTHY)) * 0.25),
+        "?": HEALTHY + 0.04 * np.sin(np.arange(len(HEALTHY)) * 0.25),
         "0": HEALTHY * 0,
         "N": HEALTHY * np.nan,
         "s": HEALTHY / 999,

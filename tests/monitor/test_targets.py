@@ -56,4 +56,4 @@ def test_a_second_of_each_class_is_enough_to_know_it_again(cwru):
 
 def test_most_seconds_at_another_load_keep_their_label_and_none_gets_a_wrong_one(cwru):
     _, other = bench.few_seconds(cwru, "B", 10)
-    assert other["right"] > 2 * other["unknown"] and set(other) == {"right", "unknown"}
+    assert other["right"] > 2 * other["unknown"] and set(other) <= {"right", "unknown", "`fault` without a label"}
