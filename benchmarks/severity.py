@@ -1,7 +1,7 @@
 """Grades, alarms and forecasts on runs to failure and rotor faults: python -m benchmarks.severity DATA
 
 Each figure stands beside a plain RMS threshold with the same baseline and the same alarm delays, whose
-grades begin at the same 1.4, 2 and 4 times the sound machine's level.
+grades begin at the same 1.4, 2 and 3.5 times the sound machine's level.
 """
 
 import csv
@@ -115,7 +115,7 @@ def rotors(data):
         path, options = data / "adi" / row["path"], {"rpm": float(row["rpm"]), "full_scale_g": 1}
         sound = [data / "adi" / each["path"] for each in rows if is_sound_rotor(each, row["rpm"])]
         (plain,) = by_rms([eg.read(path).samples], [eg.read(each).samples for each in sound])
-        model = rotor_baseline(data, tuple(sound), row["rpm"])
+        model = rotor_baseline(tuple(sound))
         yield row, eg.diagnose(path, model=model, **options), eg.diagnose(path, **options), plain
 
 
@@ -124,8 +124,8 @@ def is_sound_rotor(row, rpm):
 
 
 @cache
-def rotor_baseline(data, sound, rpm):
-    return eg.train(healthy=list(sound), rpm=float(rpm))
+def rotor_baseline(sound):
+    return eg.train(healthy=list(sound), full_scale_g=1)
 
 
 def has_unbalance(verdict):

@@ -129,7 +129,9 @@ def rows(data):
     cwru = load_dataset(find_entries([data / "cwru"]))
     for checks, both in ("model and envelope", True), ("the model alone", False):
         outcomes = sum((left_out(cwru, label, both) for label in sorted(set(cwru.y) - {"normal"})), Counter())
-        result = f"{outcomes['right']} of {outcomes.total()} without a wrong site, {outcomes['normal']} normal"
+        result = (
+            f"{outcomes['right']} of {outcomes.total()} without a wrong site, {outcomes['normal']} normal"
+        )
         yield f"CWRU, each fault class left out, {checks}", result
 
     hit = load_dataset(find_entries([data / "hit-sm"]))

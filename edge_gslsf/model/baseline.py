@@ -5,6 +5,7 @@ compared by its rises, and what has fallen is ignored.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
@@ -14,13 +15,14 @@ import numpy as np
 from msgspec import Struct
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.model.levels import Levels, Line
+from edge_gslsf.model.levels import ROTOR_EDGES, Levels, Line, amplitude, decibels
 
 NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
 NEW_KURTOSIS = 3.0  # dB: twice the kurtosis
 RUNNING_IN = 4.0  # dB by which a machine may get quieter before a band that stays behind counts as risen
 CLOSE = 2.5  # dB within which a signal is just as it was
 SAME_SPEED = 1.08  # the ratio within which a condition holds for another speed
+LINE_WIDTH = 1.0  # Hz on each side of a tone
 # Vibration grows with a power of the speed between 1 and 3. In dB for a tenfold speed:
 MOST_WITH_SPEED, USUAL_WITH_SPEED = 50.0, 40.0
 
@@ -138,7 +140,7 @@ def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
     offsets, rises = _differences(levels, typical), _differences(levels, upper)
     # A fault at a light load, or behind a lower gain, must not hide beneath a louder condition.
     quieter = min(median(offsets) + RUNNING_IN, 0.0)
-    now, then = levels.once_a_turn, upper.once_a_turn
+    now, then = levels.once_a_turn, _once_a_turn(upper, upper.rpm or levels.rpm)
     return _Fit(
         condition,
         rise=max(rises) - quieter - allowance,
@@ -148,6 +150,15 @@ def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
         rotor=None if now is None or then is None else now - then - allowance,
         allowance=allowance,
     )
+
+
+def _once_a_turn(levels: Levels, rpm: float | None) -> float | None:
+    """The most that 1× can have been: the level of the narrow bands that its line may reach into."""
+    if not rpm or not levels.rotor_bands or rpm / 60 >= ROTOR_EDGES[-1]:
+        return None
+    lowest, highest = rpm / 60 / SAME_SPEED - LINE_WIDTH, rpm / 60 * SAME_SPEED + LINE_WIDTH
+    bands = levels.rotor_bands[max(bisect(ROTOR_EDGES, lowest) - 1, 0) : bisect(ROTOR_EDGES, highest)]
+    return decibels(math.hypot(*map(amplitude, bands))) if bands else None
 
 
 def _damage(levels: Levels, reference: Levels) -> float:

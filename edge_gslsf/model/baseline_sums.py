@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from edge_gslsf.model.baseline import Condition, by_speed
-from edge_gslsf.model.levels import BANDS, Levels, Line
+from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, Line
 
 # A frame belongs to a condition within this ratio of its speed, and this RMS distance of its bands in dB.
 SPEED_REACH, LEVEL_REACH = 1.04, 4.0
@@ -59,7 +59,7 @@ class ConditionSums(Struct):
     bands: list[Spread] = field(default_factory=lambda: [Spread() for _ in range(BANDS)])
     overall: Spread = field(default_factory=Spread)
     kurtosis: Spread = field(default_factory=Spread)
-    once_a_turn: Spread = field(default_factory=Spread)
+    rotor_bands: list[Spread] = field(default_factory=lambda: [Spread() for _ in ROTOR_EDGES[1:]])
     impulsiveness: Spread = field(default_factory=Spread)
     speed: Spread = field(default_factory=Spread)
     lines: list[SeenLine] = field(default_factory=list)
@@ -85,7 +85,8 @@ class ConditionSums(Struct):
             band.add(level)
         self.overall.add(levels.overall)
         self.kurtosis.add(levels.kurtosis)
-        self.once_a_turn.add(levels.once_a_turn)
+        for band, level in zip(self.rotor_bands, levels.rotor_bands, strict=False):
+            band.add(level)
         self.impulsiveness.add(levels.impulsiveness)
         self.speed.add(levels.rpm)
         for line in levels.lines:
@@ -110,7 +111,7 @@ class ConditionSums(Struct):
             bands=tuple(band.above_mean(deviations) + wander for band in self.bands),
             overall=self.overall.above_mean(deviations) + wander,
             kurtosis=self.kurtosis.above_mean(deviations),
-            once_a_turn=self.once_a_turn.if_seen(deviations),
+            rotor_bands=tuple(band.above_mean(deviations) for band in self.rotor_bands if band.count),
             rpm=self.rpm,
             lines=tuple((line.hertz, line.order, line.amplitude.above_mean(deviations)) for line in lines),
             impulsiveness=self.impulsiveness.if_seen(deviations),

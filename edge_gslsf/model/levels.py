@@ -9,6 +9,7 @@ from msgspec.structs import replace
 BANDS = 6
 # The top of a recorder's band shows its anti-alias filter, and few sensors are true above 20 kHz.
 USABLE_SHARE, HIGHEST_HZ = 0.45, 20_000
+ROTOR_EDGES = tuple(4 * 2 ** (step / 2) for step in range(16))  # Hz: half octaves, up to 43,000 rpm
 
 Line = tuple[float, float, float]  # of the envelope spectrum: its Hz, its order or 0, and its amplitude
 
@@ -19,6 +20,8 @@ class Levels(Struct, frozen=True, kw_only=True):
     bands: tuple[float, ...]  # between `band_edges`
     overall: float  # of all the bands together
     kurtosis: float  # 10 log₁₀ of it
+    # Between `ROTOR_EDGES`, if the frame is long enough. They hold 1× even where the speed is not yet known.
+    rotor_bands: tuple[float, ...] = ()
     once_a_turn: float | None = None  # the level at the shaft's own frequency
     rpm: float | None = None
     lines: tuple[Line, ...] = ()  # strong ones that name no fault
@@ -33,6 +36,7 @@ class Levels(Struct, frozen=True, kw_only=True):
             self,
             bands=tuple(level + gain for level in self.bands),
             overall=self.overall + gain,
+            rotor_bands=tuple(level + gain for level in self.rotor_bands),
             once_a_turn=None if self.once_a_turn is None else self.once_a_turn + gain,
             lines=scaled_lines(self.lines, factor),
         )

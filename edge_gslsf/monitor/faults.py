@@ -23,7 +23,7 @@ from edge_gslsf.signal.units import quantity
 OVERRULE = 2
 # While a baseline is learnt a louder second may be a new load, unless it is critical with this many dB more
 # kurtosis, or is this much worse than critical at a speed that was measured before.
-IMPACTS_WHILE_LEARNING, BEYOND_ANY_LOAD = 1.75, 6.0
+IMPACTS_WHILE_LEARNING, BEYOND_ANY_LOAD = 1.75, 7.0
 GROWN, DOMINANT = 6.0, 0.6  # unbalance: dB above the baseline at 1×, and its share of the velocity's power
 SMOOTH_VELOCITY, _, ROUGH_VELOCITY = ZONE_LIMITS[STRICTEST]
 ALL_OF_THE_SIGNAL, BEARING_RATE = 0.85, 4000  # a share of the power, at a rate that hears the bearing too
@@ -155,7 +155,9 @@ def _describe(finding: Finding) -> str:
 def _worse(seen: Observation) -> Fault | None:
     """Far more vibration than the sound machine gave: a band has risen, and the damage with it."""
     if compared := seen.compared:
-        margin = min(compared.rise - NEW_RISE, compared.excess - EARLY)
+        # A classifier that has met faults and finds none knows other speeds better than a baseline does.
+        needed = ADVANCED if seen.known and seen.known.healthy else EARLY
+        margin = min(compared.rise - NEW_RISE, compared.excess - needed)
         if seen.provisional and not _beyond_any_load(compared, seen.frame):
             return None
     elif seen.provisional:

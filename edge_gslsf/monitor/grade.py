@@ -13,8 +13,8 @@ from edge_gslsf.monitor.verdict import Finding, Grade, Metrics
 from edge_gslsf.signal.units import conversion, quantity
 
 GRADES: tuple[Grade, ...] = get_args(Grade)
-# The damage at which each grade begins, and at which health is 0: 1.4, 2, 4 and 16 times the vibration.
-EARLY, ADVANCED, CRITICAL, WORST = 3.0, 6.0, 12.0, 24.0
+# The damage at which each grade begins, and at which health is 0: 1.4, 2, 3.5 and 16 times the vibration.
+EARLY, ADVANCED, CRITICAL, WORST = 3.0, 6.0, 11.0, 24.0
 DAMAGE_STEPS = 0.0, EARLY, ADVANCED, CRITICAL, WORST
 HEALTH_A_GRADE = 25
 CRITICAL_HEALTH = HEALTH_A_GRADE  # and below

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from edge_gslsf.machine.iso import Machine, zone
-from edge_gslsf.model.levels import HIGHEST_HZ, Levels, band_edges, decibels
+from edge_gslsf.model.levels import HIGHEST_HZ, ROTOR_EDGES, Levels, band_edges, decibels
 from edge_gslsf.monitor.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.verdict import Metrics
@@ -15,6 +15,7 @@ from edge_gslsf.signal.units import conversion, quantity
 
 TREND_BANDS = (10, 1000), (1000, 4000), (4000, HIGHEST_HZ)  # Hz
 FEWEST_TURNS = 5  # to tell the shaft's line from drift and from its own double
+SHORTEST_FOR_ROTOR = 0.75  # seconds, so that the narrowest band holds a bin
 SPEED_ERROR = {True: 0.01, False: 0.06}  # by whether the speed was measured
 LOBE = 2  # bins on each side of a tone, through a Hann window
 FEWEST_IN_A_BLOCK, QUIETEST_SHARE = 12, 0.15
@@ -62,6 +63,7 @@ def levels_of(frame: Frame, metrics: Metrics, evidence: Evidence, sample_rate: f
         bands=tuple(map(decibels, bands)),
         overall=decibels(math.hypot(*bands)),
         kurtosis=decibels(metrics.kurtosis or 1) / 2,
+        rotor_bands=_rotor_bands(frame, floor),
         once_a_turn=decibels(metrics.amplitude_1x) if metrics.amplitude_1x else None,
         rpm=metrics.rpm or None,
         lines=tuple(evidence.lines),
@@ -98,6 +100,15 @@ def _band(frame: Frame, low: float, high: float) -> float | None:
     """The RMS between two frequencies, or up to the top of the spectrum; None if none of it lies there."""
     bins = frame.spectrum[math.ceil(low * frame.seconds) : math.ceil(high * frame.seconds)]
     return math.sqrt(2 * float(np.vdot(bins, bins).real)) * frame.peak if len(bins) > 1 else None
+
+
+def _rotor_bands(frame: Frame, floor: float) -> tuple[float, ...]:
+    if frame.seconds < SHORTEST_FOR_ROTOR:
+        return ()
+    frequencies, power = frame.low_band
+    running_sum = np.concatenate([[0], power.cumsum(dtype=float)])
+    powers = np.diff(running_sum[frequencies.searchsorted(ROTOR_EDGES)]) * frame.peak**2
+    return tuple((10 * np.log10(np.maximum(powers, floor**2))).tolist())
 
 
 def _shaft_line(frame: Frame, order: int, unit: str | None) -> tuple[float | None, float | None]:

@@ -40,7 +40,7 @@ def test_health_never_rises_with_damage_and_each_grade_is_a_band_of_it(damage, m
     assert 0 <= health_of(damage + more, faulty=True) <= health_of(damage, faulty=True) <= 75
     assert grade_of(health_of(damage, faulty=False)) == "good"
     expected = (
-        "critical" if damage > 12.5 else "advanced" if 6.3 < damage < 12 else "early" if damage < 6 else None
+        "critical" if damage > 11.5 else "advanced" if 6.3 < damage < 11 else "early" if damage < 6 else None
     )
     assert expected in (None, grade_of(health_of(damage, faulty=True)))
 

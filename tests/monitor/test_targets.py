@@ -54,6 +54,7 @@ def test_a_second_of_each_class_is_enough_to_know_it_again(cwru):
     assert same["right"] == same.total() > 80
 
 
-def test_most_seconds_at_another_load_keep_their_label_and_none_gets_a_wrong_one(cwru):
-    _, other = bench.few_seconds(cwru, "B", 10)
-    assert other["right"] > 2 * other["unknown"] and set(other) <= {"right", "unknown", "`fault` without a label"}
+@pytest.mark.parametrize(("folder", "condition"), [("cwru", "B"), ("hit-sm", "900")])
+def test_most_seconds_at_another_load_keep_their_label_and_none_gets_a_wrong_one(data, folder, condition):
+    _, other = bench.few_seconds(load_dataset(find_entries([data / folder])), condition, 10)
+    assert other["right"] >= 0.92 * other.total() and not other["wrong"] + other["normal"]
