@@ -156,7 +156,7 @@ def _worse(seen: Observation) -> Fault | None:
     """Far more vibration than the sound machine gave: a band has risen, and the damage with it."""
     if compared := seen.compared:
         # A classifier that has met faults and finds none knows other speeds better than a baseline does.
-        needed = ADVANCED if seen.known and seen.known.healthy else EARLY
+        needed = ADVANCED if seen.classified and seen.classified.healthy else EARLY
         margin = min(compared.rise - NEW_RISE, compared.excess - needed)
         if seen.provisional and not _beyond_any_load(compared, seen.frame):
             return None
