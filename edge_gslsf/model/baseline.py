@@ -1,7 +1,7 @@
 """The levels of a sound machine at each speed and load, and how far a signal has risen above them.
 
 Damage adds energy and impacts, while running in only reshapes the spectrum or lowers it. So a signal is
-compared by its rises, and what has fallen is ignored.
+graded by its rises alone.
 """
 
 import math
@@ -18,6 +18,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.model.levels import ROTOR_EDGES, Levels, Line, amplitude, decibels
 
 NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
+NEW_DROP = 8.0  # dB by which one band may fall further than the rest, as when a sensor comes loose
 NEW_KURTOSIS = 3.0  # dB: twice the kurtosis
 RUNNING_IN = 4.0  # dB by which a machine may get quieter before a band that stays behind counts as risen
 CLOSE = 2.5  # dB within which a signal is just as it was
@@ -40,6 +41,7 @@ class Comparison(NamedTuple):
 
     rise: float  # of the band that has risen most above its upper level
     band: int  # which band that is
+    drop: float  # of the band that has fallen furthest behind the rest
     sharper: float  # the kurtosis above its upper level
     excess: float  # `damage`, above the upper levels
     damage: float  # energy and impacts above the typical levels
@@ -54,7 +56,7 @@ class Comparison(NamedTuple):
     @property
     def novelty(self) -> float:
         """Above 1, the signal is not one of the conditions learnt."""
-        return max(self.rise / NEW_RISE, self.sharper / NEW_KURTOSIS, 0.0)
+        return max(self.rise / NEW_RISE, self.drop / NEW_DROP, self.sharper / NEW_KURTOSIS, 0.0)
 
     @property
     def unlearnt(self) -> bool:
@@ -75,12 +77,13 @@ class Baseline(Struct, frozen=True):
             unplaced = (_fit(levels, each, False) for each in self.conditions if not each.typical.rpm)
             fits += [fit for fit in unplaced if fit.mismatch < CLOSE]
         # Among the conditions that cover the signal the nearest is its load. If none does, the kindest.
-        best = min(fits, key=lambda fit: (max(fit.rise, NEW_RISE), fit.mismatch))
+        best = min(fits, key=lambda fit: (max(fit.rise, NEW_RISE), fit.drop > NEW_DROP, fit.mismatch))
         typical, upper = best.condition.typical, best.condition.upper
         rotors = [fit.rotor for fit in fits if fit.rotor is not None]
         return Comparison(
             rise=best.rise,
             band=best.band,
+            drop=best.drop,
             sharper=levels.kurtosis - upper.kurtosis,
             excess=_damage(levels, upper) - best.allowance,
             damage=_damage(levels, typical) - best.allowance,
@@ -128,6 +131,7 @@ class _Fit(NamedTuple):
     condition: Condition
     rise: float
     band: int
+    drop: float
     mismatch: float
     fall: float
     rotor: float | None
@@ -139,12 +143,16 @@ def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
     allowance = max(by_speed(levels.rpm, typical.rpm, MOST_WITH_SPEED), 0.0) if new_speed else 0.0
     offsets, rises = _differences(levels, typical), _differences(levels, upper)
     # A fault at a light load, or behind a lower gain, must not hide beneath a louder condition.
-    quieter = min(median(offsets) + RUNNING_IN, 0.0)
+    shift = min(median(offsets), 0.0)
+    quieter = min(shift + RUNNING_IN, 0.0)
+    # A band's lower level lies as far below its typical level as the upper lies above.
+    above_lower = min(2 * offset - rise for offset, rise in zip(offsets, rises, strict=True))
     now, then = levels.once_a_turn, _once_a_turn(upper, upper.rpm or levels.rpm)
     return _Fit(
         condition,
         rise=max(rises) - quieter - allowance,
         band=rises.index(max(rises)),
+        drop=0.0 if new_speed else shift - above_lower,
         mismatch=math.hypot(*offsets) / len(offsets) ** 0.5,
         fall=levels.overall - typical.overall - min(by_speed(levels.rpm, typical.rpm, USUAL_WITH_SPEED), 0.0),
         rotor=None if now is None or then is None else now - then - allowance,

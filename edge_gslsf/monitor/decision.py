@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from edge_gslsf.machine.bearings import as_site
-from edge_gslsf.model.baseline import CLOSE, NEW_KURTOSIS, NEW_RISE, Comparison
+from edge_gslsf.model.baseline import CLOSE, NEW_DROP, NEW_KURTOSIS, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import amplitude
 from edge_gslsf.monitor import faults
@@ -118,7 +118,7 @@ def _unlike_the_model(seen: Observation) -> Verdict | None:
         return None
     if (novelty_of(seen) or 0) > 1:
         if compared and (not classified or classified.healthy):
-            return _unknown(_rise(compared), ("baseline",))
+            return _unknown(_difference(compared), ("baseline",))
         assert classified
         return _unknown(_strangeness(classified), ("baseline" if classified.healthy else "classifier",))
     if compared and compared.rise + compared.allowance > NEW_RISE and not examined and not seen.known:
@@ -130,8 +130,10 @@ def _unknown(reason: str, checks: tuple[Check, ...]) -> Verdict:
     return Verdict(state="unknown", reason=reason, advice=CHECK_MACHINE, basis=Basis(found_by=checks))
 
 
-def _rise(compared: Comparison) -> str:
-    if compared.rise / NEW_RISE < compared.sharper / NEW_KURTOSIS:
+def _difference(compared: Comparison) -> str:
+    if compared.novelty == compared.drop / NEW_DROP:
+        return f"The vibration is unlike the baseline: a band has dropped by {compared.drop:.0f} dB."
+    if compared.novelty == compared.sharper / NEW_KURTOSIS:
         return f"The kurtosis is {amplitude(2 * compared.sharper):.1f} times the highest of the baseline."
     part = ("low", "middle", "high")[compared.band // 2]
     return (

@@ -194,3 +194,10 @@ def test_what_was_learnt_without_a_speed_hides_no_fault_at_a_known_one():
     recordings = [verdicts_on(simulate(20, RATE), RATE, rpm=1797), verdicts_on(simulate(20, RATE) * 9, RATE)]
     model = healthy_model(RATE, None, learn_baseline(recordings).baseline)
     assert [judge(SOUND * gain, model, rpm=1797).state for gain in (1, 4, 9)] == ["normal", "fault", "normal"]
+
+
+def test_a_sensor_that_has_lost_its_high_frequencies_is_not_normal(sound):
+    spectrum = np.fft.rfft(SOUND)
+    spectrum[len(spectrum) * 2 // 5 :] /= 10
+    verdict = judge(np.fft.irfft(spectrum), sound)
+    assert (verdict.state, "dropped" in verdict.reason) == ("unknown", True)
