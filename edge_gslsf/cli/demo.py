@@ -3,13 +3,17 @@
 import json
 import logging
 import queue
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from edge_gslsf.cli.output import console, progress
+from edge_gslsf.cli.serve import DEFAULT_PORT, Port, serve_page
 from edge_gslsf.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,8 +47,39 @@ rpm = 1797
 COLOURS = {"normal": "green", "fault": "bold red"}
 
 
-def demo() -> None:
+def demo(
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Show a simulated plant in the page instead, until Ctrl-C.")
+    ] = False,
+    port: Port = DEFAULT_PORT,
+) -> None:
     """Watch a simulated bearing fail and its alert arrive over MQTT."""
+    if sys.platform == "win32":
+        raise InputError("demo runs the daemon, which needs Linux; on this computer try diagnose")
+    logging.getLogger("edge_gslsf").setLevel(logging.ERROR)  # the demo tells the story itself
+    if serve:
+        _show_plant(port)
+    else:
+        _show_alert()
+
+
+def _show_plant(port: int) -> None:
+    from edge_gslsf.daemon.demo_plant import build_past
+    from edge_gslsf.daemon.loopback import embedded_broker, running_daemon
+    from edge_gslsf.web.access import Access
+
+    access = Access(port=port)
+    access.listen().close()  # a port that is taken is refused before the wait
+    with TemporaryDirectory(prefix="edge-gslsf-") as scratch, embedded_broker() as broker_port:
+        print("The daemon is living through four weeks of a simulated plant. That takes under a minute.")
+        with progress() as bar:
+            task = bar.add_task("", total=1)
+            path = build_past(Path(scratch), broker_port, lambda done: bar.update(task, completed=done))
+        with running_daemon(path):
+            serve_page(path, access)
+
+
+def _show_alert() -> None:
     from edge_gslsf.daemon.loopback import HOST, embedded_broker
 
     screen = console()
@@ -54,12 +89,14 @@ def demo() -> None:
         with embedded_broker() as port:
             screen.print(f"2. A broker, a subscriber and the daemon meet on {HOST}:{port}\n", style="bold")
             path = Path(scratch, "demo.toml")
-            path.write_text(CONFIGURATION.format(port=port, onset=ONSET, speed=SPEED, interval=INTERVAL))
+            text = CONFIGURATION.format(port=port, onset=ONSET, speed=SPEED, interval=INTERVAL)
+            path.write_text(text, encoding="utf-8")
             story = f"3. Another bearing runs, at {SPEED}× real time. At {ONSET} s its outer race cracks"
             screen.print(story, style="bold")
             with closing(_messages(path, port)) as messages:
                 _show(screen, messages)
-    screen.print("\nOn your own machine: edge-gslsf devices, then record, train, check and run.")
+    screen.print("\nTo see a whole plant in a browser: edge-gslsf demo --serve")
+    screen.print("On your own machine: edge-gslsf devices, then check, run and serve.")
 
 
 def _train(path: Path) -> str:
@@ -83,36 +120,28 @@ def _train(path: Path) -> str:
 
 def _messages(path: Path, port: int) -> Generator[tuple[str, dict[str, Any]], None, None]:
     """Run the daemon, and yield what a subscriber receives."""
-    from concurrent.futures import ThreadPoolExecutor
+    from edge_gslsf.daemon.loopback import running_daemon, subscribed
 
-    from edge_gslsf.daemon.config import load_config
-    from edge_gslsf.daemon.loopback import subscribed
-    from edge_gslsf.daemon.service import serve
-    from edge_gslsf.daemon.signals import Requests
-
-    logging.getLogger("edge_gslsf").setLevel(logging.ERROR)  # the subscriber tells the story
-    requests = Requests()
-    with subscribed(port, "edge-gslsf/demo/pump/+") as inbox, ThreadPoolExecutor(1) as thread:
-        daemon = thread.submit(serve, path, load_config(path), requests)
-        try:
-            while not (daemon.done() and inbox.empty()):
-                with suppress(queue.Empty):
-                    message = inbox.get(timeout=0.1)
-                    yield message.topic, json.loads(message.payload)
-        finally:
-            requests.stop = True
-        daemon.result()
+    with subscribed(port, "edge-gslsf/demo/pump/+") as inbox, running_daemon(path) as daemon:
+        while not (daemon.done() and inbox.empty()):
+            with suppress(queue.Empty):
+                message = inbox.get(timeout=0.1)
+                yield message.topic, json.loads(message.payload)
 
 
 def _show(screen: "Console", messages: Iterator[tuple[str, dict[str, Any]]]) -> None:
     from rich.json import JSON
 
-    screen.print(f"\n   {'signal':>6}  {'verdict':9}{'kurtosis':>9}{'RMS':>9}", style="dim")
-    seconds = 1
+    screen.print(
+        f"\n   {'signal':>6}  {'verdict':9}{'grade':9}{'health':>6}{'kurtosis':>9}{'RMS':>9}", style="dim"
+    )
+    seconds = INTERVAL
     for topic, body in messages:
         if topic.endswith("/metrics") and body["rms"] is not None:
-            row = f"   {seconds:4} s  {body['state']:9}{body['kurtosis']:9.1f}{body['rms']:7.2f} g  "
-            bar = "█" * min(36, round(150 * body["rms"]))
+            health = "" if body["health"] is None else body["health"]
+            row = f"   {seconds:4} s  {body['state']:9}{body['grade'] or '':9}{health:6}"
+            row += f"{body['kurtosis']:9.1f}{body['rms']:7.2f} g  "
+            bar = "█" * min(24, round(100 * body["rms"]))
             screen.print(row + bar, style=COLOURS.get(body["state"], "yellow"))
             seconds += INTERVAL
         elif topic.endswith("/alert") and body["severity"] == "alarm":

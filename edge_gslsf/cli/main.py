@@ -22,6 +22,7 @@ from edge_gslsf.cli.record import record
 from edge_gslsf.cli.relearn import relearn
 from edge_gslsf.cli.reproduce import reproduce
 from edge_gslsf.cli.run import run
+from edge_gslsf.cli.serve import serve
 from edge_gslsf.cli.status import status
 from edge_gslsf.cli.train import TrainCommand, train
 from edge_gslsf.errors import InputError
@@ -42,6 +43,7 @@ for command in (
     status,
     history,
     relearn,
+    serve,
     reproduce,
 ):
     app.command(cls=TrainCommand if command is train else None)(command)

@@ -1,15 +1,21 @@
-"""A broker inside this process and a subscriber to it, for the demo."""
+"""A broker, a subscriber and the daemon, all inside this process, for the demo."""
 
 import asyncio
 import queue
 import socket
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 from amqtt.broker import Broker
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
+
+from edge_gslsf.daemon.config import load_config
+from edge_gslsf.daemon.service import serve
+from edge_gslsf.daemon.signals import Requests
 
 HOST = "127.0.0.1"
 PATIENCE = 30.0
@@ -55,3 +61,16 @@ def subscribed(port: int, topics: str) -> Iterator["queue.SimpleQueue[MQTTMessag
     finally:
         client.disconnect()
         client.loop_stop()
+
+
+@contextmanager
+def running_daemon(path: Path) -> Iterator[Future[None]]:
+    """Run the daemon on a thread. Its error, if any, is raised at the end."""
+    requests = Requests()
+    with ThreadPoolExecutor(1) as thread:
+        daemon = thread.submit(serve, path, load_config(path), requests)
+        try:
+            yield daemon
+        finally:
+            requests.stop = True
+    daemon.result()

@@ -1,9 +1,9 @@
 """A verdict in a technician's words, as the page and the reports show it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from edge_gslsf.monitor.forecast import Outlook
+from msgspec import Struct
+
 from edge_gslsf.monitor.verdict import Finding, Metrics
 
 # Worst first, as the plant is listed.
@@ -43,7 +43,7 @@ SPEED_SOURCES = {
 }
 
 
-class Fact(NamedTuple):
+class Fact(Struct, frozen=True, array_like=True):
     name: str
     value: str
     detail: str = ""
@@ -78,12 +78,6 @@ def measurements(metrics: Metrics) -> list[Fact]:
     if metrics.kurtosis is not None:
         facts.append(Fact("Kurtosis", f"{metrics.kurtosis:.1f}", "3 is free of impacts"))
     return facts
-
-
-def outlook_parts(outlook: Outlook) -> tuple[str, str]:
-    """The sentence on the rate, and the one on the time left, which may be empty."""
-    rate, _, time_left = outlook.sentence.partition(". ")
-    return rate.removesuffix("."), time_left
 
 
 def _short(value: float) -> str:

@@ -48,23 +48,35 @@ export class Curve {
     return this.x(best);
   }
 
-  /** The points in a range. The extremes of each column of pixels draw the same picture as all of them. */
-  within([from, to]) {
-    const end = this.index(to + this.step) + 1;
+  /** A spectrum's points in a range: the highest of each column of pixels, so that no line is lost. */
+  peaks(range) {
+    return this.#points(this.#columns(range).map(({ high }) => high));
+  }
+
+  /** A waveform's points in a range. The extremes of each column of pixels draw the same picture as all. */
+  extremes(range) {
+    const inOrder = ({ low, high }) => (low === high ? low : [Math.min(low, high), Math.max(low, high)]);
+    return this.#points(this.#columns(range).flatMap(inOrder));
+  }
+
+  #columns([from, to]) {
     const first = this.index(from - this.step);
+    const end = this.index(to + this.step) + 1;
     const stride = Math.ceil((end - first) / COLUMNS);
-    const kept = [];
-    for (let column = first; column < end; column += stride) {
-      let low = column;
-      let high = column;
-      for (let index = column; index < Math.min(column + stride, end); index++) {
-        if (this.values[index] < this.values[low]) low = index;
-        if (this.values[index] > this.values[high]) high = index;
+    const columns = [];
+    for (let start = first; start < end; start += stride) {
+      const column = { low: start, high: start };
+      for (let index = start; index < Math.min(start + stride, end); index++) {
+        if (this.values[index] < this.values[column.low]) column.low = index;
+        if (this.values[index] > this.values[column.high]) column.high = index;
       }
-      kept.push(Math.min(low, high));
-      if (low !== high) kept.push(Math.max(low, high));
+      columns.push(column);
     }
-    return { x: kept.map((index) => this.x(index)), y: kept.map((index) => this.values[index]) };
+    return columns;
+  }
+
+  #points(indices) {
+    return { x: indices.map((index) => this.x(index)), y: indices.map((index) => this.values[index]) };
   }
 
   /** What viewer.js needs to put a cursor on the curve that `get` returns. */

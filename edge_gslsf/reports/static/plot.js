@@ -23,6 +23,7 @@ export function axis(title, more = {}) {
     gridcolor: colour("grid"),
     linecolor: colour("line"),
     zeroline: false,
+    ticklabelstandoff: 3,
     exponentformat: "none",
     ...more,
   };

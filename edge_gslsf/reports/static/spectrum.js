@@ -7,7 +7,7 @@ import { axis, colour, draw, label, pen } from "reports/plot.js";
 import { viewer } from "reports/viewer.js";
 
 const DECADES = 4;
-const LEGEND = { orientation: "h", xref: "container", x: 1, xanchor: "right", yref: "container", y: 1, font: { size: 11 }, itemclick: false, itemdoubleclick: false };
+const LEGEND = { orientation: "h", xref: "container", x: 1, xanchor: "right", yref: "container", y: 1, yanchor: "top", font: { size: 11 }, itemclick: false, itemdoubleclick: false };
 
 /**
  * `get()` returns `curve` (against Hz) and `unit`, and any of: `baseline`, a curve to compare it with, and its
@@ -23,14 +23,14 @@ export function spectrumChart(title, get) {
     const { baseline, baselineName = "baseline", threshold, unit, rpm, markers = [], band, logarithmic } = get();
     const across = scale() === 1 ? "Hz" : "×";
     const hovertemplate = `%{x:.4~r} ${across}, %{y:.3~r}<extra></extra>`;
-    const traces = [{ ...shown().within(range), name: "this waveform", mode: "lines", line: pen(0, 1.1), hovertemplate }];
+    const traces = [{ ...shown().peaks(range), name: "this waveform", mode: "lines", line: pen(0, 1.1), hovertemplate }];
     if (baseline) {
-      const look = { name: baselineName, mode: "lines", line: { color: colour("ghost"), width: 1 }, hoverinfo: "skip" };
-      traces.push({ ...baseline.stretched(scale()).within(range), ...look });
+      const look = { name: baselineName, mode: "lines", line: { color: colour("ghost"), width: 1 }, opacity: 0.8, hoverinfo: "skip" };
+      traces.push({ ...baseline.stretched(scale()).peaks(range), ...look });
     }
     if (threshold) {
       const look = { name: "threshold", mode: "lines", line: { color: colour("soft"), width: 1, dash: "2px,2px" }, hoverinfo: "skip" };
-      traces.push({ ...threshold.stretched(scale()).within(range), ...look });
+      traces.push({ ...threshold.stretched(scale()).peaks(range), ...look });
     }
     const { shapes, annotations } = faultMarks(rpm ? markers : [], (rpm / 60) * scale(), range);
     if (cursor !== null) shapes.push(...harmonicCursor(cursor, range));
@@ -40,8 +40,9 @@ export function spectrumChart(title, get) {
       annotations.push(label("envelope's band", { x: (x0 + x1) / 2, yref: "paper", y: 1, yanchor: "bottom" }));
     }
     const tallest = Math.max(...traces.flatMap((trace) => trace.y)) || 1;
+    const decade = Math.ceil(Math.log10(tallest)); // whole decades keep a live spectrum still
     const height = logarithmic
-      ? { type: "log", dtick: 1, range: [Math.log10(tallest) - DECADES, Math.log10(tallest) + 0.2], exponentformat: "power", minexponent: 4 }
+      ? { type: "log", dtick: 1, range: [decade - DECADES, decade], exponentformat: "power", minexponent: 4 }
       : { type: "linear", range: [0, 1.15 * tallest] };
     return draw(element, traces, {
       xaxis: axis(scale() === 1 ? "frequency, Hz" : "orders of the shaft's speed", { range, showgrid: false }),

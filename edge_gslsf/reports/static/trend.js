@@ -5,7 +5,7 @@ import { moment, number, words } from "reports/format.js";
 import { axis, colour, draw, label, literal, pen, upright } from "reports/plot.js";
 import { viewer } from "reports/viewer.js";
 
-const PIXELS = { health: 150, panel: 84, title: 34, events: 26, margins: 48 };
+const PIXELS = { health: 150, panel: 80, title: 38, legendRow: 19, events: 26, margins: 48 };
 const EVENTS = {
   raised: { symbol: "triangle-up", tone: "critical" },
   cleared: { symbol: "triangle-down-open", tone: "good" },
@@ -19,13 +19,14 @@ const UNGRADED = {
   unknown: { name: "not judged", symbol: "diamond-open", tone: "doubt" },
   sensor_fault: { name: "sensor fault", symbol: "x", tone: "doubt" },
 };
+const WIDE = 700;
 const FEW = 60; // with fewer values than this, each is drawn as a dot
 
 /**
  * Returns `show(trend, events)`. `trend` comes from reports/trends.py; `events` are `{ time, kind, text }`.
  * `onpick(x)` and `onzoom(range)` are optional.
  */
-export function trendChart(element, { hint, onpick, onzoom } = {}) {
+export function trendChart(element, { hint, tools, onpick, onzoom } = {}) {
   let trend = null;
   let events = [];
   const wanted = new Map();
@@ -37,13 +38,15 @@ export function trendChart(element, { hint, onpick, onzoom } = {}) {
     const panels = trend.panels.filter(isShown);
     const x = trend.x.map(toAxis);
     const heights = panels.map((panel) => (panel.bands ? PIXELS.health : PIXELS.panel));
-    const total = heights.reduce((sum, height) => sum + height + PIXELS.title, events.length ? PIXELS.events : 0);
+    // On a phone a legend has no room beside its title, and goes under it, two names to a row.
+    const legends = panels.map((panel) => (canvas.clientWidth < WIDE ? PIXELS.legendRow * Math.ceil(namesIn(panel) / 2) : 0));
+    const total = heights.reduce((sum, height, index) => sum + height + legends[index] + PIXELS.title, events.length ? PIXELS.events : 0);
     const layout = { shapes: [], annotations: [], height: total + PIXELS.margins, showlegend: true };
     const traces = [];
     let top = total - (events.length ? PIXELS.events : 0);
     panels.forEach((panel, index) => {
-      top -= PIXELS.title + heights[index];
-      addPanel(traces, layout, panel, index + 2, x, [top / total, (top + heights[index]) / total], canvas.clientWidth);
+      top -= PIXELS.title + legends[index] + heights[index];
+      addPanel(traces, layout, panel, index + 2, x, [top / total, (top + heights[index]) / total], legends[index]);
       if (panel.bands) traces.push(...ungradedTraces(trend.states, x, index + 2));
     });
     layout.yaxis = { domain: [1 - PIXELS.events / total, 1], visible: false, fixedrange: true, range: [-1, 1] };
@@ -55,6 +58,11 @@ export function trendChart(element, { hint, onpick, onzoom } = {}) {
     const spikes = { showspikes: true, spikemode: "across", spikethickness: -1, spikecolor: colour("soft"), spikedash: "solid" };
     layout.xaxis = axis(trend.axis ?? "", { type: trend.axis ? "linear" : "date", range: range.map(toAxis), anchor: "free", position: 0, showgrid: false, showline: true, ticks: "outside", tickcolor: colour("line"), ...spikes });
     return draw(canvas, traces, { ...layout, margin: { l: 46, r: 8, t: 4, b: 44 }, hovermode: "x" });
+  }
+
+  function namesIn(panel) {
+    if (panel.bands) return Object.keys(UNGRADED).filter((state) => trend.states.includes(state)).length;
+    return panel.lines.length > 1 ? panel.lines.length : 0;
   }
 
   function describe(x) {
@@ -78,9 +86,9 @@ export function trendChart(element, { hint, onpick, onzoom } = {}) {
       onpick,
       onzoom,
     },
-    { hint },
+    { hint, tools },
   );
-  const toggles = h("div.tools", { role: "group", "aria-label": "Values to show" });
+  const toggles = h("div.tools.panels", { role: "group", "aria-label": "Values to show" });
   fill(element, chart.element, toggles);
 
   function show(newTrend, newEvents = []) {
@@ -94,7 +102,7 @@ export function trendChart(element, { hint, onpick, onzoom } = {}) {
   return { show, reset: chart.reset };
 }
 
-function addPanel(traces, layout, panel, id, x, domain, width) {
+function addPanel(traces, layout, panel, id, x, domain, legendHeight) {
   const yaxis = `y${id}`;
   const several = panel.lines.length > 1;
   panel.lines.forEach((line, index) => {
@@ -117,9 +125,8 @@ function addPanel(traces, layout, panel, id, x, domain, width) {
   layout[`yaxis${id}`] = axis("", { domain, fixedrange: true, ...scale });
   const above = { x: 0, xanchor: "left", y: domain[1], yanchor: "bottom" };
   const title = panel.unit ? `${panel.title}, ${panel.unit}` : panel.title;
-  layout.annotations.push(label(title, { ...above, xref: "paper", yref: "paper", font: { size: 12, weight: 600, color: colour("ink") } }));
-  // On a phone the legend has no room beside the title, and lies over the panel.
-  const beside = width > 700 ? { x: 1, xanchor: "right" } : { yanchor: "top" };
+  layout.annotations.push(label(title, { ...above, xref: "paper", yref: "paper", yshift: legendHeight && legendHeight + 4, font: { size: 12, weight: 600, color: colour("ink") } }));
+  const beside = legendHeight ? {} : { x: 1, xanchor: "right" };
   layout[`legend${id}`] = { ...above, ...beside, orientation: "h", font: { size: 11 }, bgcolor: "transparent" };
   for (const { grade, bottom, top } of panel.bands ?? []) {
     const across = { xref: "paper", yref: yaxis };

@@ -21,7 +21,7 @@ export function viewer(title, chart, { hint = "", tools = [] } = {}) {
   const readout = h("output.readout", {}, hint);
   const canvas = h("div.plot", { tabindex: 0, role: "application", "aria-label": `${title}. ${KEYS}`, onkeydown });
   const zoomButtons = h(
-    "div.choice",
+    "div.choice.zoom",
     {},
     button("+", () => zoomBy(1 / 2), { "aria-label": `Zoom in: ${title}` }),
     button("−", () => zoomBy(2), { "aria-label": `Zoom out: ${title}` }),

@@ -15,7 +15,7 @@ export function waterfallChart(title, { rows, inOrders, unit, markers, top }) {
   const newest = curves.at(-1);
 
   function paint(element, range, cursor) {
-    const points = curves.map((curve) => curve.within(range));
+    const points = curves.map((curve) => curve.peaks(range));
     const tallest = Math.max(...points.map(({ y }) => Math.max(...y))) || 1;
     const floor = (index) => rows.length - 1 - index;
     const gain = Math.max(RISE * rows.length, 1) / tallest;

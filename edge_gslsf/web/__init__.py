@@ -1,0 +1,1 @@
+"""The page: it reads a state folder or a broker, and asks the daemon to act."""

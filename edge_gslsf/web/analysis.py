@@ -1,0 +1,102 @@
+"""The spectra of saved waveforms. This runs as a program of its own, for `analyst.py`.
+
+It reads one job a line, as JSON, answers each with one line, and ends with its input.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import json
+
+from edge_gslsf.diagnosis.examination import Examination
+from edge_gslsf.errors import InputError
+from edge_gslsf.monitor.settings import settings_from
+from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Spectra, Spectrum
+from edge_gslsf.monitor.verdict import Verdict
+from edge_gslsf.recordings.reader import read
+from edge_gslsf.reports import phrases
+from edge_gslsf.reports.curves import MOST_SAMPLES, markers_of, pack_spectra, pack_spectrum, pack_waveform
+
+WATERFALL_LINES = 1024
+HIGHEST_ORDER = {"envelope": 24, "velocity": 12}
+
+
+def whole(path: Path) -> dict[str, Any]:
+    examination, verdict, spectra = _examine(path)
+    clip, rate = examination.signal, spectra.format.sample_rate
+    if spectra.spectrum is None:
+        raise InputError("this waveform is too short to have a spectrum")
+    packed = pack_spectra(spectra, _found(verdict))
+    if clip.n_samples <= MOST_SAMPLES and np.isfinite(clip.samples).all():
+        packed["waveform"] = pack_waveform(clip.samples - clip.samples.mean(), rate)
+    facts = [f"{examination.duration:.3g} s at {rate:,.6g} Hz"]
+    if rpm := verdict.metrics.rpm:
+        source = phrases.SPEED_SOURCES.get(clip.facts.get("rpm_source", ""))
+        facts.append(", ".join(filter(None, [f"{rpm:,.0f} rpm", source])))
+    return {"spectra": packed, "facts": facts}
+
+
+def baseline(path: Path) -> dict[str, Any]:
+    return pack_spectra(_examine(path)[2], with_waveform=False)
+
+
+def waterfall_row(path: Path) -> dict[str, Any]:
+    """Each spectrum in few lines: against orders where the shaft's speed moves its peaks, else against Hz."""
+    _, verdict, spectra = _examine(path)
+    row: dict[str, Any] = {"unit": spectra.format.unit or "uncalibrated", "curves": {}}
+    shaft = ((spectra.envelope and spectra.envelope.rpm) or 0) / 60
+    for name in "envelope", "velocity", "spectrum":
+        if spectrum := getattr(spectra, name):
+            in_orders = bool(shaft) and name in HIGHEST_ORDER
+            curve = _thinned(spectrum, shaft, HIGHEST_ORDER[name]) if in_orders else _thinned(spectrum)
+            row["curves"][name] = {"curve": curve, "inOrders": in_orders}
+    markers = markers_of(spectra.envelope, _found(verdict)) if spectra.envelope else []
+    return row | {"markers": markers, "health": 100 if verdict.health is None else verdict.health}
+
+
+def _examine(path: Path) -> tuple[Examination, Verdict, Spectra]:
+    """By the speed and bearing that the clip states. The spectra need no model."""
+    clip = read(path)
+    settings = settings_from({key: clip.facts[key] for key in ("rpm", "bearing") if key in clip.facts})
+    examination = Examination(clip, settings)
+    verdict = examination.diagnosis()
+    return examination, verdict, examination.spectra(verdict)
+
+
+def _found(verdict: Verdict) -> list[str]:
+    return [finding.kind for finding in verdict.findings]
+
+
+def _thinned(
+    spectrum: Spectrum | EnvelopeSpectrum, hertz_a_unit: float = 1.0, highest: float = np.inf
+) -> dict[str, Any] | None:
+    places = spectrum.frequencies / hertz_a_unit
+    count = int(places.searchsorted(highest))
+    starts = np.arange(0, count, count // WATERFALL_LINES + 1)
+    return pack_spectrum(places[starts], np.maximum.reduceat(spectrum.amplitudes[:count], starts))
+
+
+JOBS = {job.__name__: job for job in (whole, baseline, waterfall_row)}
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends this
+    if sys.platform != "win32":
+        os.nice(10)  # verdicts come first
+    for line in sys.stdin.buffer:
+        job, path = json.decode(line)
+        answer: dict[str, Any]
+        try:
+            answer = {"result": JOBS[job](Path(path))}
+        except (InputError, OSError) as error:
+            answer = {"error": str(error).removeprefix(f"{path}: ")}
+        sys.stdout.buffer.write(json.encode(answer) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

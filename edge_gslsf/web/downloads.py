@@ -1,0 +1,79 @@
+"""What a user can take away: a waveform, the labelled waveforms, and the trend and the log as CSV."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from tempfile import TemporaryFile
+from typing import IO
+from urllib.parse import quote
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from edge_gslsf.state.plant import Action
+from edge_gslsf.state.trends import COLUMNS, as_cell
+from edge_gslsf.web.gateway import Gateway
+from edge_gslsf.web.log import events_of, title_of
+from edge_gslsf.web.requests import span
+
+MOST_CSV_ROWS = 10_000  # a day at full resolution; `history --csv` gives every row
+BLOCK_BYTES = 1 << 16
+
+
+def download_routes(gateway: Gateway) -> list[Route]:
+    def waveform(request: Request) -> Response:
+        clip = gateway.clip(request)
+        return FileResponse(clip.path, media_type="audio/wav", filename=f"{clip.point}-{clip.path.name}")
+
+    def labelled(request: Request) -> Response:
+        """One folder a label, as `train` reads it."""
+        point = gateway.point(request)
+        clips = [clip for clip in gateway.clips(point) if gateway.label_of(clip) and gateway.holds(clip)]
+        if not clips:
+            raise HTTPException(404, "No waveform of this point has a label yet.")
+        file = TemporaryFile()  # noqa: SIM115 (closed once it is sent)
+        with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+            for clip in clips:
+                archive.write(clip.path, f"{gateway.label_of(clip)}/{clip.path.name}")
+        return StreamingResponse(_blocks(file), 200, _save_as(f"{point}-labelled.zip"), "application/zip")
+
+    def trend(request: Request) -> Response:
+        point = gateway.point(request)
+        rows = gateway.view.trends(point, *span(request), most=MOST_CSV_ROWS)
+        return _csv(f"{point}-trend.csv", ["time", *COLUMNS], (row.values() for row in rows))
+
+    def log(request: Request) -> Response:
+        point = gateway.point(request)
+        rows = (
+            (event.time, point, title_of(event), None, event.text)
+            if isinstance(event, Action)
+            else (event.time, point, title_of(event), event.grade, event.reason)
+            for event in events_of(gateway, point)
+        )
+        return _csv(f"{point}-log.csv", ["time", "point", "event", "grade", "text"], rows)
+
+    downloads = {"clip.wav": waveform, "labelled.zip": labelled, "trend.csv": trend, "log.csv": log}
+    return [Route(f"/api/{name}", download) for name, download in downloads.items()]
+
+
+def _csv(name: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> Response:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    writer.writerows(map(as_cell, row) for row in rows)
+    # Excel takes a file for UTF-8 only if it begins with a byte order mark.
+    return Response(text.getvalue().encode("utf-8-sig"), 200, _save_as(name), "text/csv")
+
+
+def _save_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name, safe='')}"}
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while block := file.read(BLOCK_BYTES):
+            yield block

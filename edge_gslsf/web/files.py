@@ -1,0 +1,33 @@
+"""The page's own files, and the chart library."""
+
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from edge_gslsf.reports import assets
+
+STATIC = Path(__file__).with_name("static")
+# Windows takes these from its registry, which often calls a script plain text.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".html": "text/html"}
+
+
+def file_routes() -> list[Route]:
+    """A route for each file that is there, so that no request names a path."""
+    files = {"/": STATIC / "index.html", "/plotly.js": assets.plotly_script()}
+    for name, folder in ("page", STATIC), ("reports", assets.STATIC):
+        files |= {f"/{name}/{path.name}": path for path in folder.iterdir() if path.suffix in _TYPES}
+    return [_route(address, path) for address, path in files.items()]
+
+
+def _route(address: str, path: Path) -> Route:
+    status = path.stat()
+    headers = {"ETag": f'"{status.st_mtime_ns}-{status.st_size}"'}
+
+    async def send(request: Request) -> Response:
+        if request.headers.get("if-none-match") == headers["ETag"]:
+            return Response(None, 304, headers)
+        return FileResponse(path, 200, headers, _TYPES[path.suffix])
+
+    return Route(address, send)

@@ -1,0 +1,110 @@
+"""The screens that show a point's past: its trends, one saved waveform, and the waterfall of many."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.reports import phrases
+from edge_gslsf.reports.curves import HARMONICS_SHOWN
+from edge_gslsf.reports.trends import pack_trend
+from edge_gslsf.state.clip_files import ClipFile
+from edge_gslsf.state.view import SavedClip
+from edge_gslsf.web.gateway import Gateway
+from edge_gslsf.web.requests import as_json, span
+from edge_gslsf.web.summary import milliseconds
+
+TREND_ROWS, WATERFALL_ROWS = 700, 24
+FIRST_SCHEDULED = 8  # with no baseline's clips, so many of the earliest are looked through for a sound one
+
+
+class HistoryScreens:
+    """Its methods run on any of the server's threads."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway, self._view, self._analyst = gateway, gateway.view, gateway.analyst
+
+    def routes(self) -> list[Route]:
+        return [
+            Route(f"/api/{screen.__name__}", screen) for screen in (self.trend, self.clip, self.waterfall)
+        ]
+
+    def trend(self, request: Request) -> Response:
+        point, (start, end) = self._gateway.point(request), span(request)
+        rows = self._view.trends(point, start, end, most=TREND_ROWS)
+        trend = pack_trend([milliseconds(row["time"]) for row in rows], rows)
+        clips = [self._gateway.describe(clip) for clip in self._gateway.clips(point, start, end)]
+        return as_json({"trend": trend, "clips": clips})
+
+    def clip(self, request: Request) -> Response:
+        clip = self._gateway.clip(request)
+        saved, screen = self._saved(clip), self._analyst.analyse("whole", clip.path)
+        condition = saved.state and phrases.condition(saved.state, saved.grade)
+        screen["clip"] = self._gateway.describe(clip) | {"condition": condition}
+        if baseline := self._baseline_for(clip, saved.rpm):
+            with suppress(InputError):  # a damaged baseline must not hide the waveform itself
+                spectra = self._analyst.analyse("baseline", baseline.path)
+                if spectra["unit"] == screen["spectra"]["unit"]:
+                    screen["baseline"] = {"time": milliseconds(baseline.time), "spectra": spectra}
+        return as_json(screen)
+
+    def waterfall(self, request: Request) -> Response:
+        clips = self._gateway.clips(self._gateway.point(request), *span(request))
+        clips = [clip for clip in clips if clip.kind != "sensor_fault"]
+        rows = []
+        for clip in clips[:: -math.ceil(len(clips) / WATERFALL_ROWS) or 1][::-1]:
+            with suppress(InputError, OSError):  # it is damaged, or was deleted just now
+                if self._gateway.holds(clip):
+                    rows.append({"time": milliseconds(clip.time), **self._analyst.waterfall_row(clip.path)})
+        return as_json({kind: _stack(rows, kind) for kind in ("envelope", "velocity", "spectrum")})
+
+    def _saved(self, clip: ClipFile) -> SavedClip:
+        same_second = self._view.clips(clip.point, clip.time, clip.time)
+        unknown = SavedClip(id=clip.id, time=clip.time, kind=clip.kind)
+        return next((saved for saved in same_second if saved.id == clip.id), unknown)
+
+    def _baseline_for(self, clip: ClipFile, rpm: float | None) -> ClipFile | None:
+        """The sound waveform nearest in speed, from between the same two repairs."""
+        repairs = [action.time for action in self._view.actions(clip.point) if action.kind == "relearn"]
+        start = max((time for time in repairs if time <= clip.time), default=None)
+        end = min((time for time in repairs if time > clip.time), default=None)
+        others = [other for other in self._gateway.clips(clip.point, start, end) if other != clip]
+        learnt = {other.id: other for other in others if other.kind == "baseline"}
+        scheduled = [other for other in others if other.kind == "scheduled"][:FIRST_SCHEDULED]
+        candidates = learnt or {other.id: other for other in scheduled}
+        if not candidates:
+            return None
+        times = [other.time for other in candidates.values()]
+        sound = [
+            saved
+            for saved in self._view.clips(clip.point, min(times), max(times))
+            if saved.id in candidates and (learnt or saved.state == "normal")
+        ]
+        nearest = min(sound, key=lambda saved: abs((saved.rpm or 0) - (rpm or 0)), default=None)
+        return candidates[nearest.id] if nearest and self._gateway.holds(candidates[nearest.id]) else None
+
+
+def _stack(rows: list[dict[str, Any]], kind: str) -> dict[str, Any] | None:
+    """The rows whose spectra of one kind share the newest one's axis and unit."""
+    rows = [row for row in rows if row["curves"].get(kind, {}).get("curve")]
+    if not rows:
+        return None
+    newest = rows[-1]
+    in_orders = newest["curves"][kind]["inOrders"]
+    worst = min(reversed(rows), key=lambda row: row["health"])
+    markers = worst["markers"] if kind == "envelope" else []
+    return {
+        "rows": [
+            {"time": row["time"], "curve": row["curves"][kind]["curve"]}
+            for row in rows
+            if (row["curves"][kind]["inOrders"], row["unit"]) == (in_orders, newest["unit"])
+        ],
+        "inOrders": in_orders,
+        "unit": "mm/s" if kind == "velocity" else newest["unit"],
+        "markers": [marker for marker in markers if marker["shown"]],
+        "top": HARMONICS_SHOWN * max((marker["order"] for marker in markers), default=0),
+    }

@@ -1,0 +1,53 @@
+"""A point's alerts and its users' actions, as one list."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from edge_gslsf.reports import phrases
+from edge_gslsf.state.clip_files import ClipFile
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.plant import Action
+from edge_gslsf.web.gateway import Gateway
+from edge_gslsf.web.summary import milliseconds
+
+MOST_ENTRIES = 1000
+# Each action's title, and the mark that static/trend.js gives it.
+ACTIONS = {
+    "relearn": ("Relearn", "repair"),
+    "undo": ("Change undone", "repair"),
+    "model": ("New model", "repair"),
+    "accept": ("Condition accepted", "note"),
+    "learnt": ("Baseline learnt", "note"),
+    "label": ("Waveform labelled", "note"),
+    "note": ("Note", "note"),
+}
+
+
+def events_of(gateway: Gateway, point: str) -> list[Alert | Action]:
+    """Oldest first."""
+    events: list[Alert | Action] = [*gateway.view.alerts(point), *gateway.view.actions(point)]
+    return sorted(events, key=lambda event: event.time)
+
+
+def title_of(event: Alert | Action) -> str:
+    if isinstance(event, Action):
+        return ACTIONS[event.kind][0]
+    change = "escalated" if event.escalated else event.event
+    return f"{event.severity.capitalize()} {change}"
+
+
+def log_of(gateway: Gateway, point: str, clips: Sequence[ClipFile]) -> list[dict[str, Any]]:
+    """Newest first."""
+    by_id = {clip.id: clip for clip in clips}
+    entries = []
+    for event in reversed(events_of(gateway, point)[-MOST_ENTRIES:]):
+        entry: dict[str, Any] = {"time": milliseconds(event.time), "title": title_of(event)}
+        if isinstance(event, Action):
+            entry |= {"kind": ACTIONS[event.kind][1], "text": event.text}
+        else:
+            clip = by_id.get(event.waveform or "")
+            entry |= {"kind": event.event, "text": event.reason, "clip": clip and gateway.describe(clip)}
+            if event.event == "raised":
+                entry |= {"condition": phrases.condition(event.state, event.grade), "advice": event.advice}
+        entries.append(entry)
+    return entries

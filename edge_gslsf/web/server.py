@@ -1,0 +1,69 @@
+"""The server: the page's files and a gateway's or a fleet's screens, behind the guard."""
+
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute
+
+from edge_gslsf.errors import InputError
+from edge_gslsf.publish.fleet import Fleet
+from edge_gslsf.publish.settings import Mqtt
+from edge_gslsf.web.access import Access
+from edge_gslsf.web.actions import action_routes
+from edge_gslsf.web.downloads import download_routes
+from edge_gslsf.web.files import file_routes
+from edge_gslsf.web.fleet import fleet_routes
+from edge_gslsf.web.gateway import Gateway
+from edge_gslsf.web.guard import Guard
+from edge_gslsf.web.history import HistoryScreens
+from edge_gslsf.web.plant import PlantScreens
+from edge_gslsf.web.summary import sentence
+
+MOST_CONNECTIONS, PARTING_SECONDS = 200, 3
+
+Announce = Callable[[str], object]  # of the page's address, once it can be opened
+
+
+def serve_gateway(gateway: Gateway, access: Access, announce: Announce) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    screens = [*PlantScreens(gateway).routes(), *HistoryScreens(gateway).routes()]
+    with closing(gateway.analyst):
+        _serve([*screens, *download_routes(gateway), *action_routes(gateway)], access, announce)
+
+
+def serve_fleet(settings: Mqtt, access: Access, announce: Announce) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    with Fleet(settings) as fleet:
+        _serve(fleet_routes(fleet), access, announce)
+
+
+def _serve(routes: Sequence[BaseRoute], access: Access, announce: Announce) -> None:
+    handlers = dict.fromkeys((InputError, OSError, ClientDisconnect), _refuse)
+    app = Guard(Starlette(routes=[*routes, *file_routes()], exception_handlers=handlers), access)
+    access.check_certificate()
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_level="warning",
+        server_header=False,
+        proxy_headers=False,  # a client must not choose the address that its wrong passwords count against
+        limit_concurrency=MOST_CONNECTIONS,
+        timeout_graceful_shutdown=PARTING_SECONDS,
+        ssl_certfile=access.cert_file,
+        ssl_keyfile=access.key_file,
+    )
+    # Uvicorn raises the signal that stopped it once more. As an exception, it lets everything be closed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with access.listen() as listener, suppress(KeyboardInterrupt):
+        announce(access.address(listener.getsockname()[1]))
+        uvicorn.Server(config).run([listener])
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    return PlainTextResponse(sentence(getattr(error, "strerror", None) or error), 400)

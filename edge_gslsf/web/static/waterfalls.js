@@ -1,0 +1,55 @@
+// The waterfall of the waveforms in the span on show. It is worked out only once it is scrolled to.
+
+import { analyse, latestOnly } from "page/api.js";
+import { choice, fill, h } from "reports/dom.js";
+import { discard } from "reports/plot.js";
+import { waterfallChart } from "reports/waterfall.js";
+
+const KINDS = { Envelope: "envelope", Velocity: "velocity", Spectrum: "spectrum" };
+
+export function waterfallSection(point) {
+  let wanted = null;
+  let fetched = null;
+  let answer = null;
+  let visible = false;
+  let kind = "Envelope";
+  const fetchRows = latestOnly((span) => analyse("waterfall", { point, ...span }));
+  const place = h("div");
+  const kinds = choice("Kind of spectrum", Object.keys(KINDS), kind, (name) => ((kind = name), render()));
+  const element = h("section", { hidden: true }, h("div.title", {}, h("h2", {}, "Waterfall"), kinds), place);
+
+  function replace(content) {
+    discard(place);
+    fill(place, content);
+  }
+
+  function render() {
+    if (!answer) return;
+    const stack = answer[KINDS[kind]];
+    const chart = stack && waterfallChart(`${stack.rows.length} waveforms`, stack);
+    replace(chart?.element ?? h("p.empty.soft", {}, "These waveforms have no spectrum of this kind."));
+    chart?.redraw();
+  }
+
+  async function load() {
+    if (!visible || !wanted || fetched === wanted.clips) return;
+    fetched = wanted.clips;
+    if (!answer) replace(h("p.empty.soft", {}, "Analysing the waveforms…"));
+    try {
+      answer = (await fetchRows(wanted.span)) ?? answer;
+      render();
+    } catch (error) {
+      fetched = null;
+      replace(h("p.note.bad", {}, error.message));
+    }
+  }
+
+  function offer(span, clips) {
+    element.hidden = clips.length < 2;
+    wanted = element.hidden ? null : { span, clips: clips.map((clip) => clip.id).join() };
+    load();
+  }
+
+  new IntersectionObserver((changes) => ((visible = changes.at(-1).isIntersecting), load()), { rootMargin: "300px" }).observe(element);
+  return { element, offer };
+}
