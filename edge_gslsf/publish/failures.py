@@ -56,7 +56,7 @@ def refused_login(broker: str, version: str, reason: ReasonCode) -> BrokerError:
         case "Unsupported protocol version" | "Unspecified error" | "Malformed packet" | "Protocol error":
             return NotUnderstoodError(f"{broker} refused MQTT {version} ({reason}); check protocol")
         case "Client identifier not valid":
-            return BrokerError(f"{refused}; set client_id to one that it allows")
+            return BrokerError(f"{refused}; set client_id to one that it allows, or lower keepalive")
         case "Retain not supported":
             return NoRetainError(refused)
         case "QoS not supported":
