@@ -97,18 +97,11 @@ class Training:
         share(fill, len(batches), size * self._bank.cost)
         return Copies(features, augmenter.labels, augmenter.noisy)
 
-    def softmax(
-        self,
-        stage: str,
-        features: Array,
-        labels: Array,
-        noisy: Array | None = None,
-        recipe: Recipe | None = None,
-    ) -> Array:
+    def softmax(self, stage: str, features: Array, labels: Array, noisy: Array | None = None) -> Array:
         """Fit weights, for copies if `noisy` says which of them are, and record how that went."""
         features = np.multiply(features, self.scale, dtype=features.dtype)
         weights, result = fit_softmax(
-            features, labels, recipe or self.recipe, None if noisy is None else noisy.astype(int)
+            features, labels, self.recipe, None if noisy is None else noisy.astype(int)
         )
         self.stages[stage] = result
         # A softmax that already names all its rows right would only have grown surer.

@@ -24,7 +24,6 @@ LEAST_PROBABILITY = 0.5
 CHAIN_ODDS = 3  # the factor by which the chain's vote raises a class's probability
 LONGEST_LINK = 1.1  # over the distance from an altered copy to its original
 WHITENING_FLOOR = 0.3  # of the mean variance
-SCATTER_DECAY = 2.0
 
 
 def self_label(model: Model, training: Training, windows: Array) -> tuple[Model, dict[str, int]]:
@@ -47,9 +46,13 @@ def self_label(model: Model, training: Training, windows: Array) -> tuple[Model,
     chains = _Chains(model, training, _means(features, groups), copies)
     refined, learnt = model, np.full(groups.max() + 1, NO_LABEL)
     for share in SHARES:
-        sure = _surest(_means(refined.classify(features), groups), chains.labels(), share)
+        # The first softmax keeps half the say, since a refined one confirms its own mistakes.
+        probabilities = (model.classify(features) + refined.classify(features)) / 2
+        sure = _surest(_means(probabilities, groups), chains.labels(), share)
         chains.learn(sure)
         learnt = np.where(np.isin(sure, present), sure, NO_LABEL)
+        if (learnt == NO_LABEL).all():
+            return model, {}
         refined = replace(model, refinement=_refit(training, copies.relabelled(learnt), present))
     return refined, {str(model.classes[label]): int(np.sum(learnt[groups] == label)) for label in present}
 
@@ -130,18 +133,16 @@ def _surest(probabilities: Array, chained: Array, share: float) -> Array:
     for label in np.unique(named):
         groups = np.flatnonzero(named == label)
         labels[groups[np.argsort(-sureness[groups])][: math.ceil(share * len(groups))]] = label
-    return np.where(reached & (sureness >= LEAST_PROBABILITY), labels, NO_LABEL)
+    trusted = reached if share == 1 else named == chained  # a disputed group waits for the last round
+    return np.where(trusted & (sureness >= LEAST_PROBABILITY), labels, NO_LABEL)
 
 
 def _refit(training: Training, model_labelled: Copies, classes: Array) -> Refinement:
     assert training.copies
     both = Copies(*map(np.concatenate, zip(training.copies, model_labelled, strict=True)))
     rows = np.isin(both.labels, classes)
-    recipe = replace(training.recipe, scatter_decay=SCATTER_DECAY)
     labels = np.searchsorted(classes, both.labels[rows])
-    return Refinement(
-        classes, training.softmax("refinement", both.features[rows], labels, both.noisy[rows], recipe)
-    )
+    return Refinement(classes, training.softmax("refinement", both.features[rows], labels, both.noisy[rows]))
 
 
 def _means(values: Array, labels: Array) -> Array:

@@ -12,6 +12,7 @@ from edge_gslsf_kernels.softmax import CrossEntropy
 from edge_gslsf_kernels.threads import side_by_side
 
 LEAST_ITER = 100  # allowed to a softmax, however few the recipe gives sparse filtering
+FLAT = 1e-3  # below this gradient, float32 can hide from the line search what little is left to gain
 MAX_SHARPENING = 4
 CURVATURE = 0.03  # a guess at the mean p(1 - p) near the optimum, which only sets the speed of convergence
 
@@ -66,6 +67,8 @@ def _regress(features: Array, labels: Array, recipe: Recipe, calibrate: bool) ->
     objective = CrossEntropy(np.subtract(features, mean, dtype="f") @ axes.astype("f"), labels, shares, decay)
     start = np.zeros((len(counts), width + 1))
     result = minimize(objective, start, max_iter=max(recipe.max_iter, LEAST_ITER), loss_tol=1e-6)
+    if result.reason == "line search" and np.abs(objective(result.x)[1]).max() < FLAT:
+        result = result._replace(reason="gradient")
     solution = result.x * _sharpening(objective, result.x) if calibrate else result.x
     weights = solution[:, :-1] @ axes.T
     return result._replace(x=np.column_stack([weights, solution[:, -1] - weights @ mean]))
