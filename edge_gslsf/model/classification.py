@@ -8,6 +8,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
+from edge_gslsf.model.novelty import NoveltyReference
 from edge_gslsf.model.windows import centred, moments
 
 
@@ -28,23 +29,39 @@ class Classification(NamedTuple):
         return max(self.change, math.log2(max(self.louder, self.sharper)))
 
 
+class _Choice(NamedTuple):
+    change: float
+    label: int
+    probabilities: Array
+
+
 def classify(model: Model, windows: Array) -> Classification:
     """Judge `windows`, (n, model.window), which are in the model's rate and unit, as one stretch."""
     if (reference := model.novelty) is None:
         raise InputError("the model has no reference to judge novelty by; train it again")
     features = model.transform(windows)
-    probabilities = model.classify(features).mean(axis=0)
-    # Doubt between two faults is no vote for health.
-    healthy = bool(probabilities[model.healthy].sum() > 0.5)
-    label = int(np.where(model.healthy == healthy, probabilities, -1).argmax())
+    choice = _choose(model, reference, features, refined=True)
+    if model.refinement and choice.change > 1:
+        # Unlabelled signal must never cost the model a fault that its labels alone let it know.
+        unrefined = _choose(model, reference, features, refined=False)
+        choice = unrefined if unrefined.change <= 1 else choice
     second, fourth = moments(centred(windows)).mean(axis=0).tolist()
     rms, kurtosis, knows_health = second**0.5, fourth / second**2, model.healthy.any()
     return Classification(
-        model.labels[label],
-        healthy,
-        dict(zip(model.labels, np.minimum(probabilities, 1).tolist(), strict=True)),
-        change=reference.change(model.decibels(features), label, healthy, float(probabilities[label])),
+        model.labels[choice.label],
+        bool(model.healthy[choice.label]),
+        dict(zip(model.labels, np.minimum(choice.probabilities, 1).tolist(), strict=True)),
+        change=choice.change,
         louder=rms / float(reference.levels[model.healthy].max()) if knows_health else None,
         sharper=kurtosis / float(reference.kurtosis[model.healthy].max()) if knows_health else None,
         fall=rms / float(reference.levels.min()),
     )
+
+
+def _choose(model: Model, reference: NoveltyReference, features: Array, *, refined: bool) -> _Choice:
+    probabilities = model.classify(features, refined=refined).mean(axis=0)
+    # Doubt between two faults is no vote for health.
+    healthy = bool(probabilities[model.healthy].sum() > 0.5)
+    label = int(np.where(model.healthy == healthy, probabilities, -1).argmax())
+    change = reference.change(model.decibels(features), label, healthy, float(probabilities[label]))
+    return _Choice(change, label, probabilities)

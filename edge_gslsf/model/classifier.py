@@ -71,12 +71,12 @@ class Model:
         """The result of `transform` in dB. The first columns are the filters' levels, up to one gain."""
         return 20 / np.log(10) * (features if self.shape_features else np.log(np.maximum(features, 1e-30)))
 
-    def classify(self, features: Array) -> Array:
-        """Class probabilities from the result of `transform`."""
+    def classify(self, features: Array, *, refined: bool = True) -> Array:
+        """Class probabilities from the result of `transform`; without `refined`, by the labels alone."""
         from edge_gslsf_kernels.softmax import probabilities
 
         first = probabilities(features, self.weights)
-        if self.refinement:
+        if refined and self.refinement:
             return self.refinement.applied(first, probabilities(features, self.refinement.weights))
         return first
 

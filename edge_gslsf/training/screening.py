@@ -21,6 +21,7 @@ from edge_gslsf.monitor.lesson import (
     AFTER_A_FAULT,
     AT_STANDSTILL,
     BEFORE_A_FAULT,
+    Learnt,
     baseline_of_windows,
     learn_baseline,
     objection,
@@ -54,6 +55,31 @@ class Screening:
         healthy = {i: origin for i, origin in enumerate(dataset.origins) if is_healthy(origin.entry.label)}
         if not healthy:
             return dataset, None
+        learnt, heard = self._listen(healthy, dataset, progress)
+        sound = np.isin(dataset.recording, list(healthy))
+        if self.trust_healthy or _warn_if_all_doubtful(dataset, heard):
+            return dataset, learnt.baseline or baseline_of_windows(dataset.X[sound], dataset.sample_rate)
+
+        keep, complaints = np.ones(len(dataset), bool), []
+        for index, seconds in heard.items():
+            objections = _objections(seconds, _standstill_level(learnt))
+            rows = dataset.recording == index
+            keep[rows] = _passing(dataset.starts[rows], dataset.window_seconds, seconds, objections)
+            complaints += _complaints(healthy[index], seconds, objections)
+        for complaint in sum_up(complaints):
+            warnings.warn(complaint, stacklevel=1)
+        if not learnt.baseline or not keep[sound].any():
+            why = max(learnt.left_out, key=learnt.left_out.__getitem__, default="they are too short")
+            raise InputError(
+                f"nothing in the healthy recordings can be learnt, because {why}; record the sound machine "
+                "while it runs or, if this is how it sounds, give --trust-healthy"
+            )
+        return dataset.subset(keep), learnt.baseline
+
+    def _listen(
+        self, healthy: dict[int, Origin], dataset: Dataset, progress: Callable[[float], object]
+    ) -> tuple[Learnt, dict[int, list[_Second]]]:
+        """Learn the baseline, and note what the monitor said of each second of each recording."""
         heard: dict[int, list[_Second]] = {index: [] for index in healthy}
         done, total = 0.0, sum(origin.seconds for origin in healthy.values())
 
@@ -65,36 +91,7 @@ class Screening:
                 progress(done / total)
                 yield verdict
 
-        learnt = learn_baseline(map(verdicts, healthy))
-        baseline, sound = learnt.baseline, np.isin(dataset.recording, list(healthy))
-        # Only the user can tell mains hum from a machine that sounds like it all the time.
-        states = {second.state for seconds in heard.values() for second in seconds}
-        if all_doubted := states == {"sensor_fault"}:
-            first = next(index for index in heard if heard[index])
-            warnings.warn(
-                f"{healthy[first].entry.path}: {heard[first][0].reason} No healthy recording is better, "
-                "so they are learnt as they are; unless the machine really sounds so, record again",
-                stacklevel=1,
-            )
-        if self.trust_healthy or all_doubted:
-            return dataset, baseline or baseline_of_windows(dataset.X[sound], dataset.sample_rate)
-
-        floor = _standstill_level(baseline) if baseline and AT_STANDSTILL in learnt.left_out else -math.inf
-        keep, complaints = np.ones(len(dataset), bool), []
-        for index, seconds in heard.items():
-            objections = _objections(seconds, floor)
-            rows = dataset.recording == index
-            keep[rows] = _passing(dataset.starts[rows], dataset.window_seconds, seconds, objections)
-            complaints += _complaints(healthy[index], seconds, objections)
-        for complaint in sum_up(complaints):
-            warnings.warn(complaint, stacklevel=1)
-        if not baseline or not keep[sound].any():
-            why = max(learnt.left_out, key=learnt.left_out.__getitem__, default="they are too short")
-            raise InputError(
-                f"nothing in the healthy recordings can be learnt, because {why}; record the sound machine "
-                "while it runs or, if this is how it sounds, give --trust-healthy"
-            )
-        return dataset.subset(keep), baseline
+        return learn_baseline(map(verdicts, healthy)), heard
 
     def _verdicts(self, origin: Origin, dataset: Dataset) -> Iterator[Verdict]:
         """At the recording's own rate, as it will be monitored, with levels in the model's bands and unit."""
@@ -112,8 +109,24 @@ def _second(verdict: Verdict) -> _Second:
     return _Second(verdict.time, verdict.duration, objection(verdict), verdict.state, verdict.reason, level)
 
 
-def _standstill_level(baseline: Baseline) -> float:
-    return min(condition.typical.overall for condition in baseline.conditions) + decibels(STANDSTILL)
+def _warn_if_all_doubtful(dataset: Dataset, heard: dict[int, list[_Second]]) -> bool:
+    """Only the user can tell mains hum from a machine that sounds like it all the time."""
+    if {second.state for seconds in heard.values() for second in seconds} != {"sensor_fault"}:
+        return False
+    first = next(index for index, seconds in heard.items() if seconds)
+    warnings.warn(
+        f"{dataset.origins[first].entry.path}: {heard[first][0].reason} No healthy recording is better, "
+        "so they are learnt as they are; unless the machine really sounds so, record again",
+        stacklevel=1,
+    )
+    return True
+
+
+def _standstill_level(learnt: Learnt) -> float:
+    """The dB below which a second belongs to a standstill that only the whole baseline has shown up."""
+    if not learnt.baseline or AT_STANDSTILL not in learnt.left_out:
+        return -math.inf
+    return min(condition.typical.overall for condition in learnt.baseline.conditions) + decibels(STANDSTILL)
 
 
 def _objections(seconds: list[_Second], floor: float) -> list[str | None]:

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benchmarks.field import load_rig
 from benchmarks.unlabelled import run_trial
 from edge_gslsf import GSLSF, load
+from edge_gslsf.model.classification import classify
 from edge_gslsf.model.refinement import Refinement
 from edge_gslsf.simulator import simulate
 
@@ -73,6 +74,14 @@ def test_no_refinement_moves_a_window_into_or_out_of_another_class(seed):
     for other in 1, 4:
         assert_array_equal(refined[:, other], first[:, other])
         assert_array_equal(refined.argmax(axis=1) == other, first.argmax(axis=1) == other)
+
+
+def test_a_wrong_refinement_cannot_make_a_known_fault_new(plain):
+    swapped = plain.model_.weights[:, [2, 0, 3]]
+    model = replace(plain.model_, refinement=Refinement(np.array([0, 2]), np.ascontiguousarray(swapped)))
+    windows = bearings(1, 3, ["inner"])[0]
+    assert set(model.predict(windows)) == {"outer"}
+    assert classify(model, windows) == classify(plain.model_, windows)
 
 
 def test_train_says_how_much_it_used(cli, tmp_path):
