@@ -13,5 +13,6 @@ setup(
     packages=[*find_packages(include=["edge_gslsf", "edge_gslsf.*"]), "edge_gslsf_kernels"],
     package_dir={"edge_gslsf_kernels": KERNELS},
     package_data={"": ["py.typed", "*.html", "*.css", "*.csv", "*.toml", "static/*"]},
+    include_package_data=False,
     ext_modules=[optimiser],
 )
