@@ -61,31 +61,31 @@ def _clocks(column: Column, columns: Sequence[Column]) -> list[Column]:
 def _read_clock(clock: Column) -> float | None:
     """The rate that a clock or counter shows, if its unit is beyond doubt."""
     check_size(8 * clock.size(), f"'{clock.name}'")
-    stamps, seconds = np.asarray(clock.cut(0, clock.size()), np.float64), seconds_in(label_of(clock))
-    if seconds is None:
-        stamps, seconds = _recognise(stamps)
+    label = label_of(clock)
+    stamps, seconds = _recognise(np.asarray(clock.cut(0, clock.size()), np.float64), seconds_in(label))
     counts = seconds is None and not np.any(stamps[:HEAD] % 1)  # of samples, packets or unknown ticks
     steps = np.diff(stamps)
     if (fall := -steps.min()) > 0.9 * np.ptp(stamps):
-        any_period = fall + np.median(steps) if counts else 0
+        is_field = counts or (seconds and " " not in label)  # as `ms` is, beside `hour` and `minute`
+        any_period = fall + np.median(steps) if is_field else 0
         period = next((period for period in _ROLLOVERS if 0.99 < fall / period <= 1), any_period)
         stamps = stamps + period * np.cumsum(np.r_[False, steps < -fall / 2])
     rate = rate_from_stamps(stamps, clock.name, seconds or 1)
     return rate if seconds or (not counts and LOWEST_UNSTATED_RATE <= (rate or 0) <= 1e7) else None
 
 
-def _recognise(stamps: Array) -> tuple[Array, float | None]:
-    """Stamps with no unit, and the seconds in one of them if they count from 1970 or spell a time of day."""
-    for seconds in 1e-3, 1e-6, 1e-9:
-        if 1e9 < stamps[0] * seconds < 4e9:
-            return stamps, seconds
+def _recognise(stamps: Array, seconds: float | None) -> tuple[Array, float | None]:
+    """Stamps and the seconds in one of them, which show if they count from 1970 or spell a time of day."""
+    for tick in 1e-3, 1e-6, 1e-9:
+        if seconds is None and 1e9 < stamps[0] * tick < 4e9:
+            return stamps, tick
     steps = np.diff(stamps)
     for digits in range(7):  # of a second's fraction in HHMMSSfff, where the step to a new minute is 40 s
         if abs(steps).max() >= 40 * 10**digits >= 40 * np.median(steps):
-            minutes, second = np.divmod(stamps / 10**digits, 100)
-            if 59 <= second.max() < 60:
-                return minutes // 100 % 100 * 3600 + minutes % 100 * 60 + second, 1.0
-    return stamps, None
+            minutes, second = np.divmod(stamps % 10 ** (digits + 6) / 10**digits, 100)
+            if 59 <= second.max() <= 60:
+                return minutes // 100 * 3600 + minutes % 100 * 60 + second, 1.0
+    return stamps, seconds
 
 
 def rate_from_stamps(stamps: Array, name: str, seconds: float = 1.0) -> float | None:

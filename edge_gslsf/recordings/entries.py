@@ -12,8 +12,8 @@ from typing import Any
 from edge_gslsf.errors import InputError
 from edge_gslsf.recordings.failures import reading
 from edge_gslsf.recordings.formats import format_of, is_model
-from edge_gslsf.recordings.layout import holds_numbers
-from edge_gslsf.recordings.manifest import read_manifest, text_of
+from edge_gslsf.recordings.layout import Text, holds_numbers
+from edge_gslsf.recordings.manifest import read_manifest
 from edge_gslsf.recordings.reader import Signal, open_recording, read
 
 _RECORDING_SUFFIX = re.compile(
@@ -71,6 +71,8 @@ def labelled_entries(data: Path, rate: float | None = None, channel: str | None 
     for entry in entries:
         if entry.label is None:
             raise InputError(f"{data}: {entry.path.name} has no label; fill in the manifest's label column")
+        if re.search(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", entry.label):  # no terminal or message could show it
+            raise InputError(f"{data}: the label {entry.label!a} is not plain UTF-8 text; rename it")
     spellings: dict[str, str | None] = {}  # labels that differ only in letter case are one
     return [replace(e, label=spellings.setdefault(str(e.label).casefold(), e.label)) for e in entries]
 
@@ -104,8 +106,6 @@ def _by_subfolder(data: Path) -> list[tuple[str, Path]]:
     found, left_out = [], []
     for child in _children(data):
         paths = _walk(child) if child.is_dir() else []
-        if paths and re.search("[\ud800-\udfff]", child.name):  # no JSON message could carry it
-            raise InputError(f"{data}: the name of the folder {child.name!a} is not UTF-8; rename it")
         found += [(child.name.strip(), path) for path in paths]
         if not paths and (child.is_dir() or _is_recording(child)):
             left_out.append(child.name)
@@ -141,14 +141,14 @@ def _is_recording(path: Path) -> bool:
     named = path.suffix.casefold() in (".csv", ".tsv") and not _NOTES.fullmatch(path.name)
     try:
         with reading(path):
-            kind = format_of(path)
-            if kind in ("text", "workbook"):
-                large = kind == "workbook" and path.stat().st_size >= 1 << 20
-                return large or ((named or holds_numbers(text_of(path))) and read_manifest(path) is None)
-            return kind != "audio" or named or bool(open_recording(path))
+            if read_manifest(path) is not None or is_model(path):
+                return False
+            if named or path.suffix == ".npz":
+                return True
+            if format_of(path) == "text":
+                return holds_numbers(Text(path))
+            return any(
+                column.head is None or len(column.head) >= 100 for column in open_recording(path).columns
+            )
     except InputError as error:
-        return (
-            named
-            or (path.suffix == ".npz" and not is_model(path))
-            or isinstance(error.__cause__, PermissionError)
-        )
+        return named or isinstance(error.__cause__, PermissionError)

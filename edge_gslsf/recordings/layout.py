@@ -29,9 +29,10 @@ _GROUPED = {
     True: re.compile(r"[-+−]?[1-9]\d{0,2}(([.\s'\u2019]\d{3})+,\d+|(\s\d{3})+)"),
 }
 _NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
-_STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+)?)(?![\d:])")
+_STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+|:\d{3,})?)(?![\d:])")
 _SETTING = re.compile(r"[:=] +\d|=\d|:$|^[-+]?\d[\d.,]{2,}$")  # such as `Speed: 1797`: no column's name
 _ROUGHLY = re.compile(r"\W*?(about|approx\w*\.?|ca?\.|circa|[~≈<>])\s*[-+−]?[\d.,]+\W*$", re.I)
+_LABEL = re.compile(r'[\s"[]*[^\W\d]\D*')
 _ROW = re.compile(r'[\s,;|"]*[-+−.]?\d')
 _COMMENT_MARK = re.compile(r"\s*(#+|%|//)\s*")
 _LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[:,]\s*)?", re.I)
@@ -54,6 +55,10 @@ class Text:
     def open(self) -> TextIO:
         return io.TextIOWrapper(self._binary(), self.encoding, errors="replace")
 
+    def count_lines(self) -> int:
+        with self.open() as file:
+            return 1 + sum(chunk.count("\n") for chunk in iter(lambda: file.read(1 << 20), ""))
+
     def _binary(self) -> BinaryIO:
         return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
 
@@ -64,7 +69,7 @@ class TextLayout:
     decimal_comma: bool
     kinds: list[str]  # of each column
     preamble: list[str]  # the lines above the first samples
-    footer: list[str]  # the lines below the last
+    footer: list[str]  # the lines below the last, with the empty one after a final line break
 
     def split(self, line: str) -> list[str]:
         return split(line, self.delimiter)
@@ -123,7 +128,7 @@ def to_seconds(cell: str) -> float:
     """The time of day in a stamp, however its date is spelt."""
     if not (stamp := _STAMP.search(cell)):
         raise ValueError(cell)
-    return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + to_number(stamp[3])
+    return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + float(re.sub("[,:]", ".", stamp[3]))
 
 
 def find_layout(text: Text) -> TextLayout:
@@ -149,8 +154,16 @@ def find_layout(text: Text) -> TextLayout:
     last_column = max(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
     if len(text.last_lines) > 1 and any(last) and kind_of(last[0]) != TEXT and not any(last[last_column:]):
         raise truncated("its last row is cut short")
-    footer = list(takewhile(lambda line: not _ROW.match(line), reversed(text.last_lines[-30:])))[::-1]
-    return TextLayout(delimiter, decimal_comma, kinds, lines[: _first_row(lines, delimiter, kinds)], footer)
+    footer = takewhile(lambda line: is_note(split(line, delimiter), kinds), reversed(text.last_lines[-30:]))
+    preamble = lines[: _first_row(lines, delimiter, kinds)]
+    return TextLayout(delimiter, decimal_comma, kinds, preamble, list(footer)[::-1])
+
+
+def is_note(cells: Sequence[str], kinds: Sequence[str]) -> bool:
+    """Whether a line holds no samples: it is blank, or has words where a row begins or where it has ended."""
+    first = next(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
+    after = cells[1:2] if len(kinds) == 1 else []  # as in `3000 samples`
+    return not any(cells) or TEXT in map(kind_of, [*cells[first : first + 1], *after])
 
 
 def holds_numbers(text: Text) -> bool:
@@ -204,28 +217,32 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
         row = split(line, delimiter)
         if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
             continue
-        if index and all(label.rstrip().endswith(":") for label in lines[index - 1 : index + 2 : 2]):
+        around = lines[index - 1 : index + 2 : 2] if index else [""]
+        if all(_LABEL.fullmatch(label) and not _NO_VALUE.fullmatch(label) for label in around):
             continue  # a value under its label, with the next label below
         odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
         # A first row with a spoilt cell is still a row, so that its flaw is named.
         spoilt = len(odd) == 1 < len(columns) and (
             _ROUGHLY.match(odd[0]) or re.match(r"[^:=]*\d[.,]\d\d", odd[0])
         )
-        if spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd)):
-            return index + _numbers_the_columns(row, index, lines)
+        is_row = spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd))
+        if is_row and (index == start > 0 or not _is_heading(row, lines[index + 1 :], first=not index)):
+            return index
     raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
 
 
-def _numbers_the_columns(row: list[str], index: int, lines: Sequence[str]) -> bool:
-    """Whether this is the header 0, 1, 2 that pandas writes for columns with no names."""
+def _is_heading(row: list[str], below: Sequence[str], *, first: bool) -> bool:
+    """Whether whole numbers are no samples: pandas' names 0, 1, 2, or a count above a single column."""
     numbers = row if row[0] else row[1:]
-    if numbers != [str(number) for number in range(len(numbers))] or (index and len(row) == 1):
+    if len(row) > 1 and numbers == [str(number) for number in range(len(numbers))]:
+        return True
+    if not row[0].isdecimal() or (len(row) > 1 and kind_of(row[1]) != TEXT):
         return False
-    if len(row) > 1:
-        return not (index and lines[index - 1].startswith("X_Value"))
-    # A lone 0 is a sample if others are spelt as whole numbers too, and reach down to it.
-    below = [line.strip() for line in lines[1:] if line.lstrip("-").strip().isdecimal()]
-    return all(int(value) > 0 for value in below) or all(int(value) < 0 for value in below)
+    rest = [line.strip() for line in below[:300]]
+    values = [to_number(cell) for cell in rest[3:] if kind_of(cell) == NUMBER] or [float(row[0])]
+    if first and row == ["0"]:  # a sample, if others are spelt as whole numbers and lie around it
+        return not (any(cell.lstrip("-").isdecimal() for cell in rest) and min(values) <= 0 <= max(values))
+    return int(row[0]) > max(100, 100 * max(map(abs, values)))
 
 
 def is_comment(line: str) -> bool:

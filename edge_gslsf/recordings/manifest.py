@@ -31,7 +31,7 @@ _NO_VALUE = re.compile("-|n/?a", re.I)
 _USUAL_RANGE = {"rate": (100, 1e6), "rpm": (10, 1e5)}
 
 
-def text_of(path: Path, n_bytes: int = 1 << 16) -> Text:
+def _text_of(path: Path, n_bytes: int = 1 << 16) -> Text:
     """A text file, or the first sheet of a small workbook. Any other file has no text."""
     kind = format_of(path)
     if kind == "workbook" and path.stat().st_size < 1 << 20:
@@ -45,14 +45,14 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
     """The filled cells of each row by column, or None if `path` is no manifest."""
     try:
         with reading(path):
-            header = _find_header(text_of(path, 4096).lines)
+            header = _find_header(_text_of(path, 4096).lines)
     except InputError:
         return None  # it is reported when it is opened as a recording
     if header is None:
         return None
     skipped, delimiter, columns = header
     with reading(path):
-        if (text := text_of(path, MAX_BYTES)).size > MAX_BYTES:
+        if (text := _text_of(path, MAX_BYTES)).size > MAX_BYTES:
             raise InputError(f"a manifest may take {MAX_BYTES >> 20} MiB; split it")
         lines = (f"{line}\n" for line in text.lines[skipped:])
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

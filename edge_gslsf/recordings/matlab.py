@@ -90,9 +90,12 @@ def _as_vector(opening: bytes, order: str | None, load: Loader) -> Column | None
 
 def _from_hdf5(node: Any) -> Any:
     """Structs as dictionaries, cells as lists and text as strings. Numbers stay on disk."""
-    notes = {name: value for name, value in node.attrs.items() if np.size(value) == 1}
+    if not hasattr(node, "keys") and not hasattr(node, "size"):  # a broken link, or a type's definition
+        return None
+    attributes = {name: np.ravel(value) for name, value in node.attrs.items()}
+    notes = {name: values[0] for name, values in attributes.items() if len(set(map(str, values))) == 1}
     if hasattr(node, "keys"):
-        fields = {name: _from_hdf5(node[name]) for name in node if not name.startswith("#")}
+        fields = {name: _from_hdf5(node.get(name)) for name in node if not name.startswith("#")}
         # An array of structs is stored field by field, in lists that have no class of their own.
         if fields and all(
             isinstance(fields[f], list) and "MATLAB_class" not in node[f].attrs for f in fields

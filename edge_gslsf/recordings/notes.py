@@ -18,7 +18,7 @@ MOST_DOUBT = 0.025  # the share by which rounding may leave a rate in doubt
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 _HERTZ = {"k": 1e3, "khz": 1e3, "mhz": 1e6, "ks": 1e3, "ksa": 1e3, "ksps": 1e3, "msa": 1e6, "msps": 1e6}
 _RATE = re.compile(
-    r"\b(samp(le|ling)? ?(rate|freq(uency)?)|(data|scan|acquisition) ?rate|samples per second|sampled at"
+    r"\b(samp(le|ling)? ?(rate|freq(uency)?)|(data|scan|acquisition) ?rate|samples per second|sampled at|^sampling$"
     r"|f ?s|sr|srate|sfreq|f ?samp(le)?|odr|abtast(rate|frequenz)"
     r"|(fr[ée]quence|taux) d [ée]chantillonnage|frecuencia de muestreo)\b|采样频?率"
 )
@@ -26,7 +26,8 @@ _STEP = re.compile(
     r"\b(sampl(e|ing) ?(interval|period)|time ?(step|interval|increment)|delta ?[tx]"
     r"|dt|ts|t ?interval|x ?inc|(x ?)?increment)\b|^interval\b"
 )
-_NO_RATE = re.compile(r"%|°|\b(m?g|m?v|pa|k?n|m s|dps|rpm|db|bits?|range|scale)\b")  # FS is also full scale
+_PER_SECOND = re.compile(r"([km]?(hz|hertz|sa?|sps)\b|k$|samp|scan|$)")
+_NO_RATE = re.compile(r"\b(range|scale|filter|baud)\b|\bfs (m?g|m?v|m s|dps)$")  # FS is also full scale
 _UNIT = re.compile(r"(y ?|vertical |engineering |ni )?units? ?(label|string|description)?")
 _OTHER_UNIT = re.compile(r"[mμun]?s(ec\w*)?|min|k?hz|rpm|n|nm|.?c|counts?", re.I)
 _LOSS = re.compile(r"\b(overflows?|overruns?|(lost|dropped|skipped|missed|missing)( samples| packets)?)$")
@@ -93,8 +94,7 @@ def stated_rate(notes: Iterable[tuple[str, object]]) -> float | None:
         if _RATE.search(key) or key in ("rate", "rate hz"):
             prefix = max(_HERTZ.get(word, 1) for word in key.split())
             found = readings(str(value), LOWEST_UNSTATED_RATE / prefix, 1e6 / prefix)
-            unit = re.sub(r"[\d\s.,/]+", " ", str(value).lower()).strip() or key
-            if not _NO_RATE.search(unit):
+            if _PER_SECOND.match(words(re.sub(r"(?i)e[-+]?\d", "", str(value)))) and not _NO_RATE.search(key):
                 (rates if _RATE.search(key) else bare).update(rate * prefix for rate in found)
         elif _STEP.search(key) and (found := readings(str(value), 0, 1e3)) and found[0]:
             from_steps.add(rate_from_step(found[0] * (seconds_in(f"{name} {value}") or 1)))

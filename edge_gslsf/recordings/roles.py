@@ -49,8 +49,9 @@ def choose(columns: Sequence[Column], wanted: str | int | None, role: str | None
         found = [column for column in columns if column.role is None]
         problem = "several channels could be the vibration" if found else "no channel is vibration"
         empty = [column.name for column in columns if column.role == EMPTY and not column.name.isdecimal()]
-        if empty and not found:
-            raise InputError(f"{', '.join(empty[:20])}: these columns are empty; record or export them again")
+        if not found and (empty or all(column.role == TIME for column in columns)):
+            what = f"{', '.join(empty[:20])} are empty" if empty else "the file holds only time stamps"
+            raise InputError(f"{what}; record or export the signal again")
         unsure = empty + [column.name for column in columns if column.role == CLOCK_FIELD]
         if unsure and len(found) == 1:
             found[0].cautions.append(f"reading '{found[0].name}', not the empty or flat {', '.join(unsure)}")

@@ -4,7 +4,6 @@ import warnings
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from edge_gslsf.recordings.layout import (
     Text,
     TextLayout,
     is_comment,
+    is_note,
     kind_of,
     to_number,
     to_seconds,
@@ -65,11 +65,17 @@ class Table:
         # Between spaces a missing cell shifts the rest, which only the last column shows.
         used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
         converters: dict[Any, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
+        # Lines are counted to stop before a footer, and as a blank one in a single column is an empty cell.
+        counted = n_rows is None and (any(layout.footer) or len(layout.kinds) == 1)
+        end = self.text.count_lines() - len(layout.footer) if counted else None
         with self.text.open() as file, warnings.catch_warnings(action="ignore"):
-            commas, source = layout.decimal_comma and layout.delimiter != ",", self.text.source
-            plain = source.absolute() if isinstance(source, Path) else file  # by its path is faster
+            lines: Any = islice(file, end)
+            if layout.decimal_comma and layout.delimiter != ",":
+                lines = (line.replace(",", ".") for line in lines)
+            elif isinstance(self.text.source, Path) and not any(layout.footer):
+                lines = self.text.source.absolute()  # NumPy reads a path faster
             values = np.loadtxt(
-                (line.replace(",", ".") for line in file) if commas else plain,
+                lines,
                 encoding=self.text.encoding,
                 delimiter=layout.delimiter,
                 usecols=used,
@@ -80,11 +86,8 @@ class Table:
                 quotechar='"',
                 ndmin=2,
             )
-            if len(layout.kinds) == 1 and n_rows is None:
-                file.seek(0)
-                breaks = sum(chunk.count("\n") for chunk in iter(partial(file.read, 1 << 20), ""))
-                if breaks > len(layout.preamble) + len(values):
-                    raise ValueError("a blank line in a single column may be an empty cell")
+        if end and len(layout.kinds) == 1 and len(layout.preamble) + len(values) < end:
+            raise ValueError("a blank line")
         return {index: (values[:, used.index(index)], None) for index in columns}
 
     def _parse_row_by_row(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
@@ -116,7 +119,7 @@ class Table:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The numbered rows. Text is a flawed row if samples follow it, and otherwise a footer."""
-        layout, first = self.layout, self.numeric[0]
+        layout = self.layout
         segments = _Segments(layout) if any("End_of_Header" in line for line in layout.preamble) else None
         held: tuple[int, list[str]] | None = None
         double_spaced = False
@@ -129,7 +132,7 @@ class Table:
                         held = held or (number, [])
                 elif is_comment(line) or (segments and segments.takes(cells)):
                     continue
-                elif first < len(cells) and kind_of(cells[first]) == TEXT:
+                elif is_note(cells, layout.kinds):
                     held = held or (number, cells)
                 elif layout.delimiter is None and len(cells) < len(layout.kinds):
                     raise InputError(f"line {number:,} has an empty cell; split the recording there")

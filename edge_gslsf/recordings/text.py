@@ -16,7 +16,7 @@ from edge_gslsf.recordings.table import Table
 from edge_gslsf.recordings.tree import find_columns
 
 _NUMBER = r"\d+(?:[{marks}]\d+| \d{{3}}\b|,\d+(?= ?k?Hz))*(?:e[-+]?\d+)?"
-_NAMED_NUMBER = r"""([^\W\d][^:=,;\t]{{0,60}}?)[:=,;\s"]+[+±]?({number}(?: ?(?:[%°]|[^\W\d]+\b(?![:=])))?)"""
+_NAMED_NUMBER = r"""([^\W\d][^:=,;\t]{{0,60}}?)[:=,;\s"]+[+±]?({number}(?: ?[([]?[^\W\d]+\b(?![:=]))?)"""
 _NAMED_WORD = re.compile(r"\W*([\w ]+?)\s*[:=,;\t]\s*([^\d,;\t][^,;\t]*)[,;\s]*")
 
 

@@ -43,7 +43,7 @@ def test_the_right_reading(cli, data, file, options, rate, samples, unit, rms, w
         ("phone.m4a", "this is M4A or MP4; convert it to WAV"),
         ("edge-impulse.json", "this is JSON; export the waveform as CSV"),
         ("witmotion-card.TXT", "this is a binary file of unknown kind; export it"),
-        ("stamps-only.csv", "X, Y, Z: these columns are empty; record or export them again\n"),
+        ("stamps-only.csv", "X, Y, Z are empty; record or export the signal again\n"),
     ],
 )
 def test_the_cause_and_the_way_out(cli, data, file, message):

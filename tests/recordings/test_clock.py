@@ -95,6 +95,8 @@ def test_bursts_need_the_rate_and_are_whole_if_they_add_up_to_it():
         ((2**32 - 5_000_000 + 1000 * MS) % 2**32, "us", 500),
         ((60_000 + MS) % 2**16, "ms", 500),
         ((86_395 + MS / 1000) % 86_400, "s", 500),
+        (packed(36_058_000 + MS), "ms", 500),
+        (20240304 * 1e9 + packed(36_058_000 + MS), None, 500),
         (MS % 1000, None, None),
     ],
 )

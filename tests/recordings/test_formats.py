@@ -405,7 +405,8 @@ def test_uff_units(tmp_path, noise, label, length, unit):
 def test_a_dataset_does_not_borrow_its_neighbours_attributes(tmp_path, noise):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["a"], file["b"], file.attrs["fs"] = noise, noise, RATE
-        file["b"].attrs.update(fs=1000, unit="mm/s")
+        file["b"].attrs.update(fs="1 kHz", units=["mm/s"] * 2, nothing=h5py.Empty("f"))
+        file["link"], file["type"] = h5py.SoftLink("/gone"), np.dtype("f4")
     formats = [read(tmp_path / "a.h5", name).format for name in "ab"]
     assert formats == [SignalFormat(RATE), SignalFormat(1000, "mm/s")]
 

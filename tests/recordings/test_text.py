@@ -65,6 +65,9 @@ EXPORTS = {
     "logger": (";SampleRate, 12800,Hz\n;Headers, time,Ax (g)\n", "{t:.3f},{x}", RATE, "g"),
     "pandas series": ("0\n", "{x}", None, None),
     "no units": ("t,a\n-,-\n", "{t},{x}", RATE, None),
+    "labels without colons": ("Sample rate\n12800\nSamples\n6000\n[Data]\n", "{x}", RATE, None),
+    "bare settings": ("12800\n6000 samples\n", "{x}", None, None),
+    "other units": ("FS = 200 [g]\nFS=4096 LSB\nData rate: 9600 baud\nFilter Fs/2 = 500 Hz\n", "{x}", None, None),
     "wide brackets": ("t,DE\uff08g\uff09\n", "{t},{x}", RATE, "g"),
     "values under labels": ("name:\npump\ndt:\n0.000078\ndata:\n", "{x}", RATE, None),
     "a full scale": ("# FS = 200 g\n# Range: 400 Hz\naccel\n", "{x}", None, None),
@@ -104,7 +107,7 @@ def test_exports(save, noise, export):
     newline=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     title=st.sampled_from(["", "Prüfstand 3, März\n\n", "# 2024-03-04\n"]),
-    footer=st.sampled_from(["", "\n\n", "End of data\n"]),
+    footer=st.sampled_from(["", "\n\n", "End of data\n", "300 samples written\n"]),
     timed=st.booleans(),
 )
 def test_every_way_of_saving(
@@ -253,7 +256,9 @@ def test_the_channel_asked_for_is_read_whatever_it_looks_like(save, noise):
     assert [read(path, "a", tacho=number).tacho.name for number in (2, 3)] == ["n", "speed"]
 
 
-@pytest.mark.parametrize(("lines", "n_samples"), [(["0", "257", "255"], 2), (["0", "3", "-2"], 3)])
+@pytest.mark.parametrize(
+    ("lines", "n_samples"), [(["0"] + ["257", "255"] * 9, 18), (["0"] + ["3", "-2"] * 9, 19)]
+)
 def test_a_first_zero_is_a_sample_where_it_fits(save, lines, n_samples):
     assert read(save("", lines), sample_rate=RATE).n_samples == n_samples
 
