@@ -46,7 +46,7 @@ class Point(MonitorSettings, frozen=True, kw_only=True):
         for key in "rpm_topic", "run_topic":
             if (topic := getattr(self, key)) is not None:
                 check_topic(key, topic)
-        if self.tacho_channel is not None and self.tacho_channel == self.channel:
+        if self.tacho_channel is not None and str(self.tacho_channel) == str(self.channel):
             raise InputError("tacho_channel and channel are the same; give the tachometer's own channel")
 
     @property

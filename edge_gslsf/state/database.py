@@ -2,15 +2,17 @@
 
 import sqlite3
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from itertools import groupby, product
 from pathlib import Path
 
-from msgspec import json
+from msgspec import DecodeError, json
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.state.plant import Plant
-from edge_gslsf.state.trends import COLUMNS, SECOND, Row, thinned
+from edge_gslsf.state.messages import Alert
+from edge_gslsf.state.plant import Action, Plant
+from edge_gslsf.state.trends import COLUMNS, SECOND, Row, is_sound, thinned
 
 FILE = "history.sqlite"
 VERSION = 1
@@ -26,6 +28,9 @@ EVENTS_KEPT = 5_000
 RECENT_ROWS = 3_000
 WORKING_BYTES = 2.5e6  # what `recent` and the rows of one filing take; the write-ahead log takes as much
 
+# What using a damaged value ends in, where SQLite has noticed nothing.
+SIGNS_OF_DAMAGE = (KeyError, TypeError, OverflowError, UnicodeDecodeError, DecodeError, zlib.error)
+
 _TABLES = f"""
     PRAGMA page_size = 2048;
     PRAGMA auto_vacuum = INCREMENTAL;
@@ -40,11 +45,13 @@ _TABLES = f"""
 _NAMES = ", ".join(f'"{name}"' for name in COLUMNS)
 _PUT_ROW = f"REPLACE INTO trends (point, step, time, {_NAMES}) VALUES (?, ?, ?{', ?' * len(COLUMNS)})"
 _PUT_RECENT = f"INSERT INTO recent (point, time, {_NAMES}) VALUES (?, ?{', ?' * len(COLUMNS)})"
+PUT_EVENT = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)"
 _ONE_STEP = "FROM trends WHERE point = ? AND step = ? AND time >= ? AND time < ?"
 
 
 def open_to_write(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path, check_same_thread=False)
+    database.text_factory = bytes.decode
     try:
         if not _version(database, path):
             database.executescript(_TABLES)
@@ -186,8 +193,39 @@ def _prune_point(database: sqlite3.Connection, point: str, share: float) -> None
     database.execute(f"DELETE FROM events WHERE rowid IN ({older})", (point,))
 
 
+def salvage(damaged: Path, database: sqlite3.Connection) -> None:
+    """Copy what can be read. After a bad page, reading from the other end reaches the rows behind it."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(damaged)) as source:
+        source.text_factory = lambda text: text.decode(errors="replace")
+        for way in "ASC", "DESC":
+            with database:
+                query = f"SELECT point, step, time, {_NAMES} FROM trends ORDER BY 1 {way}, 2 {way}, 3 {way}"
+                database.executemany(_PUT_ROW, (row for row in _readable(source, query) if _is_filed(row)))
+                query = f"SELECT point, time, {_NAMES} FROM recent ORDER BY rowid {way}"
+                for point, *row in _readable(source, query):
+                    if _is_filed((point, 0, *row)):
+                        _file(database, point, [tuple(row)])
+                query = f"SELECT * FROM events ORDER BY rowid {way}"
+                database.executemany(PUT_EVENT, (row for row in _readable(source, query) if _is_event(row)))
+
+
+def _readable(source: sqlite3.Connection, query: str) -> Iterator[Row]:
+    with suppress(sqlite3.Error, UnicodeDecodeError):
+        yield from source.execute(query)
+
+
+def _is_filed(row: Row) -> bool:
+    return isinstance(row[0], str) and row[1] in STEPS and is_sound(row[2:])
+
+
+def _is_event(row: Row) -> bool:
+    with suppress(*SIGNS_OF_DAMAGE):
+        return bool(json.decode(row[3], type={"alert": Alert, "action": Action}[row[1]]))
+    return False
+
+
 def _version(database: sqlite3.Connection, path: Path) -> int:
     (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version > VERSION:
+    if VERSION < version < 100:  # any other number is damage
         raise InputError(f"{path} is from a newer edge-gslsf; upgrade, or move it away")
     return version

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from msgspec import json
 
-from edge_gslsf.errors import InputError
 from edge_gslsf.state import database
 from edge_gslsf.state.messages import Alert
 from edge_gslsf.state.plant import Action, Plant
@@ -76,12 +75,12 @@ class History:
         try:
             try:
                 self._write(rows, events, plant)
-            except sqlite3.Error as error:
-                if not is_damage(error):
+            except (sqlite3.Error, *database.SIGNS_OF_DAMAGE) as error:
+                if isinstance(error, sqlite3.Error) and not is_damage(error):
                     raise
                 self._set_aside()
                 self._write(rows, events, plant)
-        except (OSError, sqlite3.Error, InputError) as error:
+        except Exception as error:  # the disk thread would swallow it
             cause = getattr(error, "strerror", error)
             self._problems.report("history", f"cannot write {self._path}: {cause}; monitoring goes on")
             return
@@ -104,7 +103,7 @@ class History:
             for event in events:
                 kind, moment = type(event).__name__.lower(), to_microseconds(event.time)
                 values = event.point, kind, moment, json.encode(event).decode()
-                connection.execute("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", values)
+                connection.execute(database.PUT_EVENT, values)
             if plant:
                 database.put_plant(connection, plant)
         self._room -= ROW_BYTES * filed
@@ -127,5 +126,6 @@ class History:
         kept = self._path.replace(self._path.with_suffix(".damaged"))
         for suffix in "-wal", "-shm":
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)
-        message = f"{self._path} was damaged; it is now {kept.name}, and a new history begins"
+        database.salvage(kept, self._connection())
+        message = f"{self._path} was damaged; what could be read was kept, and the old file is {kept.name}"
         self._problems.report("history damage", message, mended=True)

@@ -14,6 +14,7 @@ Row = tuple[Any, ...]
 
 SECOND = 1_000_000
 _EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+_LATEST = 1000 * 365 * 86_400 * SECOND
 _STATE_RANK = {"stopped": 0, "normal": 1, "unknown": 2, "sensor_fault": 3, "fault": 4}
 
 
@@ -50,6 +51,18 @@ def as_cell(value: object) -> object:
 
 def row_of(trend: Trend) -> Row:
     return to_microseconds(trend.time), *(getattr(trend, name) for name in COLUMNS)
+
+
+def is_sound(row: Row) -> bool:
+    """Whether each value is of its column's kind. SQLite notices damage only to its own structure."""
+    time, *values = row
+    kinds = ((int, float) if name in _NUMBERS else str for name in COLUMNS)
+    return (
+        isinstance(time, int)
+        and abs(time) < _LATEST
+        and values[0] in _STATE_RANK
+        and all(value is None or isinstance(value, kind) for value, kind in zip(values, kinds, strict=True))
+    )
 
 
 def thinned(rows: Iterable[Row], step: int, columns: Sequence[str] = COLUMNS, origin: int = 0) -> list[Row]:

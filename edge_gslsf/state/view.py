@@ -1,7 +1,6 @@
 """Reading a state folder, with its daemon running or stopped. Nothing here writes."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
@@ -9,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from edge_gslsf.errors import InputError
@@ -77,12 +76,13 @@ class View:
         Each row has `time`, `state`, `grade`, `health` and the `fields`, by default all trend values.
         """
         columns = [name for name in COLUMNS if fields is None or name in LEADING or name in fields]
-        rows = self._rows(point, _span(start, end), most, columns)
-        if most and len(rows) > most:
-            first, last = rows[0][0], rows[-1][0]
-            rows = thinned(rows, (last - first) // most + 1, columns, origin=first)
         names = ["time", *columns]
-        return [dict(zip(names, (from_microseconds(row[0]), *row[1:]), strict=True)) for row in rows]
+        with self._explaining_damage():
+            rows = self._rows(point, _span(start, end), most, columns)
+            if most and len(rows) > most:
+                first, last = rows[0][0], rows[-1][0]
+                rows = thinned(rows, (last - first) // most + 1, columns, origin=first)
+            return [dict(zip(names, (from_microseconds(row[0]), *row[1:]), strict=True)) for row in rows]
 
     def outlook(self, point: str) -> "Outlook | None":
         """How fast the point's health has fallen since it last relearnt. None unless it falls steadily."""
@@ -152,17 +152,21 @@ class View:
 
     @contextmanager
     def _history(self) -> Iterator[sqlite3.Connection | None]:
-        path = self._state_dir / database.FILE
-        try:
-            if connection := database.open_to_read(path):
+        with self._explaining_damage():
+            if connection := database.open_to_read(self._state_dir / database.FILE):
                 with closing(connection):
                     connection.execute("BEGIN")  # every query sees the same commit
                     yield connection
             else:
                 yield None
-        except (sqlite3.Error, zlib.error, DecodeError) as error:
+
+    @contextmanager
+    def _explaining_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, *database.SIGNS_OF_DAMAGE) as error:
             cure = "check its permissions; if it is damaged, move it away and a new one begins"
-            raise InputError(f"cannot read {path}: {error}; {cure}") from None
+            raise InputError(f"cannot read {self._state_dir / database.FILE}: {error}; {cure}") from None
 
 
 def _span(start: datetime | None, end: datetime | None) -> tuple[int, int]:

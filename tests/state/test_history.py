@@ -2,10 +2,11 @@ import csv
 import io
 import json
 import random
+import re
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -16,7 +17,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.state import database
 from edge_gslsf.state.history import History
 from edge_gslsf.state.messages import Trend
-from edge_gslsf.state.plant import Action
+from edge_gslsf.state.plant import Action, Plant
 from edge_gslsf.state.problems import Problems
 from edge_gslsf.state.settings import HistorySettings
 from edge_gslsf.state.update import Update
@@ -172,6 +173,51 @@ def test_a_damaged_file_is_set_aside_and_a_new_one_begins(tmp_path, history, vie
     history.flush()
     assert [row["time"] for row in view.trends("pump")] == [at(10)]
     assert path.with_suffix(".damaged").exists() == bool(problems.standing()) == (harm != "deleted")
+
+
+def test_one_bad_page_costs_only_its_own_rows(tmp_path, history, view, problems, monkeypatch):
+    monkeypatch.setattr(database, "RECENT_ROWS", 100)
+    history.record(sent := alert())
+    for n in range(1000):
+        add(history, 10 * n, unit=f"#{n}#")
+    history.flush()
+    history.close()
+    content = bytearray((tmp_path / database.FILE).read_bytes())
+    for found in re.finditer(b"#505#", bytes(content)):
+        page = found.start() // 2048 * 2048
+        content[page : page + 2048] = bytes(2048)
+    (tmp_path / database.FILE).write_bytes(content)
+
+    with closing(History(tmp_path, HistorySettings(), problems)) as restarted:
+        for n in range(1000, 1100):
+            add(restarted, 10 * n)
+        restarted.flush()
+    assert "was damaged" in problems.standing()[0]
+    assert 1000 < len(view.trends("pump")) < 1100
+    assert view.alerts("pump") == [sent]
+
+
+def test_no_damage_stops_the_history_or_ends_in_a_traceback(tmp_path, history, view, monkeypatch):
+    monkeypatch.setattr(database, "RECENT_ROWS", 30)
+    history.record(alert())
+    for n in range(50):
+        add(history, 10 * n)
+        history.flush(Plant())
+    history.close()
+    sound, dice = (tmp_path / database.FILE).read_bytes(), random.Random(2)
+    used = [at for at, byte in enumerate(sound) if byte]
+    for _ in range(50):
+        content, at = bytearray(sound), dice.choice(used)
+        content[at : at + 2] = dice.randbytes(2)
+        (tmp_path / database.FILE).write_bytes(content)
+        for read in view.stored, lambda: view.trends("pump", most=3), lambda: view.alerts("pump"):
+            with suppress(InputError):
+                read()
+        with closing(History(tmp_path, HistorySettings(), problems := Problems())) as restarted:
+            for n in range(50, 80):
+                add(restarted, 10 * n)
+            restarted.flush(Plant())
+        assert not restarted.unsaved("pump"), problems.standing()
 
 
 def test_a_newer_file_is_left_alone_and_an_older_one_gains_its_missing_columns(
