@@ -8,13 +8,13 @@ from edge_gslsf.cli.output import console, print_table
 from edge_gslsf.cli.run import ConfigPath
 
 if TYPE_CHECKING:
-    from edge_gslsf.state.plant import Plant, PointNow
+    from edge_gslsf.state.plant import PointNow
     from edge_gslsf.state.view import View
 
 
 def status(
     path: ConfigPath,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one line of JSON for each point.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print it all as one JSON object.")] = False,
 ) -> None:
     """Show every point as it is now, or as it was when the daemon stopped."""
     from msgspec import json
@@ -33,8 +33,9 @@ def status(
     # A daemon goes on with the points that it started with.
     points |= {name: point for name, point in plant.points.items() if plant.daemon_running or name in points}
     if as_json:
-        for name, point in points.items():
-            print(json.encode(_record(name, point, plant, view)).decode())
+        records = {name: _record(name, point, view) for name, point in points.items()}
+        whole = {"node": config.node, "daemon_running": plant.daemon_running, "problems": plant.problems}
+        print(json.encode(whole | {"points": records}).decode())
         return
     screen = console()
     if not plant.daemon_running:
@@ -51,7 +52,7 @@ def status(
         screen.print(f"\nproblem: {problem}", style="red", soft_wrap=True)
 
 
-def _record(name: str, point: "PointNow", plant: "Plant", view: "View") -> dict[str, Any]:
+def _record(name: str, point: "PointNow", view: "View") -> dict[str, Any]:
     """The fields of the `state` message, and then what only the gateway knows."""
     from msgspec.structs import asdict
 
@@ -63,12 +64,10 @@ def _record(name: str, point: "PointNow", plant: "Plant", view: "View") -> dict[
         "asset": point.asset,
         "description": point.description,
         "stale": point.stale,
-        "daemon_running": plant.daemon_running,
         "baseline": point.learning,
         "conditions": point.conditions,
         "outlook": view.outlook(name),
         "metrics": point.trend,
-        "problems": plant.problems,
     }
 
 

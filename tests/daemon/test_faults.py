@@ -177,7 +177,7 @@ def is_alerts(clip):
     return clip.name.split("-")[1] not in ("scheduled", "baseline")
 
 
-def test_memory_stays_flat(plant, subscriber):
+def test_memory_stays_flat(plant, subscriber, request):
     """Four channels, one of which fails and is mended every ten minutes. All learn, and are looked at."""
     channels, rate, cycles = 4, 16_000, 144 if LONG else 3
     known = {"bearing": "6205", "rpm": 1797, "learn_for": 6 * 3600 if LONG else 200}
@@ -185,6 +185,10 @@ def test_memory_stays_flat(plant, subscriber):
     plant.configure(stdin_source(channels, rate), points=points, alarms={}, waveforms={"quota_mb": 10})
     healthy, faulty = vibration(None, 60, rate), vibration("outer_race", 60, rate)
     daemon, megabytes = plant.start(), []
+    if LONG:
+        server, browse = request.getfixturevalue("serve")(plant.config), request.getfixturevalue("browse")
+        for screen in "point", "live":
+            browse(server.screen(screen, "p1"))
     for cycle in range(cycles):
         daemon.feed(*(faulty if n == cycle % channels else healthy for n in range(channels)))
         for _ in range(9 if LONG else 3):

@@ -48,7 +48,7 @@ def test_from_an_empty_folder_through_a_kill_a_fault_and_a_repair_back_to_quiet(
     speeds = 900, 1300, 1750
 
     def status():
-        return json.loads(cli("status", plant.config, "--json").out)
+        return json.loads(cli("status", plant.config, "--json").out)["points"]["pump"]
 
     daemon = plant.start()
     for seed, rpm in enumerate(speeds):
@@ -56,11 +56,11 @@ def test_from_an_empty_folder_through_a_kill_a_fault_and_a_repair_back_to_quiet(
     wait_until(lambda: status()["state"] == "stopped" and status()["learning"] > 0.5)
     learnt = status()["learning"]
     daemon.kill()
-    assert (status()["daemon_running"], status()["stale"]) == (False, True)
+    assert status()["stale"]
 
     daemon = plant.start()
     daemon.feed(shift(900, 80, seed=3))
-    assert wait_until(lambda: status()["daemon_running"] and status()["learning"]) > learnt
+    assert wait_until(lambda: not status()["stale"] and status()["learning"]) > learnt
     for seed, rpm in enumerate([1300, 1750, *speeds], 4):
         daemon.feed(shift(rpm, 80, seed=seed))
     daemon.says("has learnt its baseline")
@@ -111,7 +111,7 @@ def test_relearn_with_the_daemon_stopped_and_its_undo(plant, subscriber, cli):
 
     for _ in range(2):  # the second must not push the baseline out of reach
         assert cli("relearn", plant.config, "pump").status == 0
-    assert json.loads(cli("status", plant.config, "--json").out)["alarm"] is None
+    assert json.loads(cli("status", plant.config, "--json").out)["points"]["pump"]["alarm"] is None
     replay(plant, cli, 4 * vibration(seconds=30))
     assert "relearn" in subscriber.wait(ALERTS, event="cleared")[0]["reason"]
     assert not pump(plant).state.alarm

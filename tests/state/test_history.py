@@ -300,5 +300,9 @@ def test_a_misspelt_point_is_named(cli, config, command):
 def test_status_of_a_daemon_that_never_ran_is_not_healthy_and_loads_no_numpy(config):
     command = [sys.executable, "-X", "importtime", "-m", "edge_gslsf", "status", config, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert json.loads(done.stdout).items() >= {"point": "pump", "state": None, "stale": True}.items()
+    assert not json.loads(done.stdout)["daemon_running"]
+    assert (
+        json.loads(done.stdout)["points"]["pump"].items()
+        >= {"point": "pump", "state": None, "stale": True}.items()
+    )
     assert "numpy" not in done.stderr
