@@ -1,6 +1,5 @@
 """How a text file is laid out, judged from its first lines: separators, header, units and notes."""
 
-import csv
 import io
 import re
 from collections import Counter
@@ -10,32 +9,31 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, TextIO
-from unicodedata import normalize
 
 from ftfy import guess_bytes
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.cells import (
+    NO_VALUE,
+    NUMBER,
+    STAMP,
+    has_decimal_comma,
+    is_comment,
+    is_note,
+    kind_of,
+    split,
+    to_number,
+)
 from edge_gslsf.recordings.column import EMPTY, TEXT
 from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.recordings.notes import seconds_in
 from edge_gslsf.signal.units import quantity
 
-NUMBER, STAMP = "number", "stamp"  # a cell is one of these, or text, or empty
-
-_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
-# With thousands marked, by whether the decimal mark is a comma.
-_GROUPED = {
-    False: re.compile(r"[-+−]?[1-9]\d{0,2}([,\s'\u2019]\d{3})+(\.\d+)?"),
-    True: re.compile(r"[-+−]?[1-9]\d{0,2}(([.\s'\u2019]\d{3})+,\d+|(\s\d{3})+)"),
-}
-_NO_VALUE = re.compile(r"n/?a|null|none|#[A-Z/0]+[!?]|#N/?[AV]|#{3,12}(?![# ])|err(or)?|overload", re.I)
-_STAMP = re.compile(r"(?:(\d\d?):)?(\d\d):(\d\d(?:[.,]\d+|:\d{3,})?)(?![\d:])")
 _SETTING = re.compile(r"[:=] +\d|=\d|:$|^[-+]?\d[\d.,]{2,}$")  # such as `Speed: 1797`: no column's name
 _ROUGHLY = re.compile(r"\W*?(about|approx\w*\.?|ca?\.|circa|[~≈<>])\s*[-+−]?[\d.,]+\W*$", re.I)
 _LABEL = re.compile(r'[\s"[]*[^\W\d]\D*')
 _ROW = re.compile(r'[\s,;|"]*[-+−.]?\d')
-_COMMENT_MARK = re.compile(r"\s*(#+|%|//)\s*")
-_LEAD_IN = re.compile(rf"^({_COMMENT_MARK.pattern})?(;?(headers|columns|fields)[:,]\s*)?", re.I)
+_LEAD_IN = re.compile(r"^(\s*(#+|%|//)\s*)?(;?(headers|columns|fields)[:,]\s*)?", re.I)
 
 
 class Text:
@@ -102,35 +100,6 @@ class TextLayout:
         return []
 
 
-def split(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        return [cell.strip('"') for cell in line.split()]
-    quoted = csv.reader([line], delimiter=delimiter, skipinitialspace=True) if '"' in line else None
-    return [cell.strip() for cell in (next(quoted) if quoted else line.split(delimiter))]
-
-
-def kind_of(cell: str) -> str:
-    if not cell:
-        return EMPTY
-    cell = cell if cell.isascii() else normalize("NFKC", cell)
-    if _NUMBER.fullmatch(cell) or any(number.fullmatch(cell) for number in _GROUPED.values()):
-        return NUMBER
-    return STAMP if _STAMP.search(cell) else TEXT
-
-
-def to_number(cell: str, decimal_comma: bool = True) -> float:
-    if _GROUPED[decimal_comma].fullmatch(cell):
-        cell = re.sub(r"[.\s'\u2019]" if decimal_comma else r"[,\s'\u2019]", "", cell)
-    return float(normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
-
-
-def to_seconds(cell: str) -> float:
-    """The time of day in a stamp, however its date is spelt."""
-    if not (stamp := _STAMP.search(cell)):
-        raise ValueError(cell)
-    return int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + float(re.sub("[,:]", ".", stamp[3]))
-
-
 def find_layout(text: Text) -> TextLayout:
     lines = text.lines
     rows = list(filter(_ROW.match, lines))
@@ -145,25 +114,14 @@ def find_layout(text: Text) -> TextLayout:
         raise InputError("the file holds no columns of numbers; export the waveform as CSV or WAV")
     if all(re.search(r"\d -> ", line) for line in sample):  # the arrow would hide the first value
         raise InputError("each row begins with a serial monitor's time; save it without time stamps")
-    numbers = [cell for row in cells for cell in row if kind_of(cell) == NUMBER]
-    # `1,234` alone says nothing of the decimal mark.
-    commas = [cell for cell in numbers if "," in cell]
-    points = any("." in cell for cell in numbers)
-    decimal_comma = any(not (points and _GROUPED[False].fullmatch(cell)) for cell in commas)
     last = split(text.last_lines[-1], delimiter)
     last_column = max(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
     if len(text.last_lines) > 1 and any(last) and kind_of(last[0]) != TEXT and not any(last[last_column:]):
         raise truncated("its last row is cut short")
     footer = takewhile(lambda line: is_note(split(line, delimiter), kinds), reversed(text.last_lines[-30:]))
     preamble = lines[: _first_row(lines, delimiter, kinds)]
+    decimal_comma = has_decimal_comma(cell for row in cells for cell in row)
     return TextLayout(delimiter, decimal_comma, kinds, preamble, list(footer)[::-1])
-
-
-def is_note(cells: Sequence[str], kinds: Sequence[str]) -> bool:
-    """Whether a line holds no samples: it is blank, or has words where a row begins or where it has ended."""
-    first = next(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
-    after = cells[1:2] if len(kinds) == 1 else []  # as in `3000 samples`
-    return not any(cells) or TEXT in map(kind_of, [*cells[first : first + 1], *after])
 
 
 def holds_numbers(text: Text) -> bool:
@@ -205,7 +163,7 @@ def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[
 
 
 def _column_kind(cells: Sequence[str]) -> str:
-    counts = Counter(NUMBER if _NO_VALUE.fullmatch(cell) else kind_of(cell) for cell in cells)
+    counts = Counter(NUMBER if NO_VALUE.fullmatch(cell) else kind_of(cell) for cell in cells)
     return next((kind for kind in (NUMBER, STAMP, TEXT) if counts[kind] >= len(cells) / 4), EMPTY)
 
 
@@ -218,14 +176,14 @@ def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]
         if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
             continue
         around = lines[index - 1 : index + 2 : 2] if index else [""]
-        if all(_LABEL.fullmatch(label) and not _NO_VALUE.fullmatch(label) for label in around):
+        if all(_LABEL.fullmatch(label) and not NO_VALUE.fullmatch(label) for label in around):
             continue  # a value under its label, with the next label below
         odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
         # A first row with a spoilt cell is still a row, so that its flaw is named.
         spoilt = len(odd) == 1 < len(columns) and (
             _ROUGHLY.match(odd[0]) or re.match(r"[^:=]*\d[.,]\d\d", odd[0])
         )
-        is_row = spoilt or _ROUGHLY.match(line) or all(map(_NO_VALUE.fullmatch, odd))
+        is_row = spoilt or _ROUGHLY.match(line) or all(map(NO_VALUE.fullmatch, odd))
         if is_row and (index == start > 0 or not _is_heading(row, lines[index + 1 :], first=not index)):
             return index
     raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
@@ -243,10 +201,6 @@ def _is_heading(row: list[str], below: Sequence[str], *, first: bool) -> bool:
     if first and row == ["0"]:  # a sample, if others are spelt as whole numbers and lie around it
         return not (any(cell.lstrip("-").isdecimal() for cell in rest) and min(values) <= 0 <= max(values))
     return int(row[0]) > max(100, 100 * max(map(abs, values)))
-
-
-def is_comment(line: str) -> bool:
-    return bool(_COMMENT_MARK.match(line)) and not _NO_VALUE.match(line)
 
 
 def _are_units(cells: Sequence[str]) -> bool:

@@ -10,9 +10,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.cells import split
 from edge_gslsf.recordings.failures import reading
 from edge_gslsf.recordings.formats import format_of
-from edge_gslsf.recordings.layout import Text, split
+from edge_gslsf.recordings.layout import Text
 from edge_gslsf.recordings.notes import readings, words
 
 MAX_BYTES = 16 << 20

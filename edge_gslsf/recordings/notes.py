@@ -18,9 +18,9 @@ MOST_DOUBT = 0.025  # the share by which rounding may leave a rate in doubt
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 _HERTZ = {"k": 1e3, "khz": 1e3, "mhz": 1e6, "ks": 1e3, "ksa": 1e3, "ksps": 1e3, "msa": 1e6, "msps": 1e6}
 _RATE = re.compile(
-    r"\b(samp(le|ling)? ?(rate|freq(uency)?)|(data|scan|acquisition) ?rate|samples per second|sampled at|^sampling$"
+    r"\b(samp(le|ling)? ?(rate|freq(uency)?)|(data|scan|acquisition) ?rate|samples per second|sampled at"
     r"|f ?s|sr|srate|sfreq|f ?samp(le)?|odr|abtast(rate|frequenz)"
-    r"|(fr[ée]quence|taux) d [ée]chantillonnage|frecuencia de muestreo)\b|采样频?率"
+    r"|(fr[ée]quence|taux) d [ée]chantillonnage|frecuencia de muestreo)\b|采样频?率|^sampling$"
 )
 _STEP = re.compile(
     r"\b(sampl(e|ing) ?(interval|period)|time ?(step|interval|increment)|delta ?[tx]"

@@ -12,19 +12,10 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
+from edge_gslsf.recordings.cells import NUMBER, STAMP, is_comment, is_note, kind_of, to_number, to_seconds
 from edge_gslsf.recordings.clock import check_join
 from edge_gslsf.recordings.column import HEAD, TEXT
-from edge_gslsf.recordings.layout import (
-    NUMBER,
-    STAMP,
-    Text,
-    TextLayout,
-    is_comment,
-    is_note,
-    kind_of,
-    to_number,
-    to_seconds,
-)
+from edge_gslsf.recordings.layout import Text, TextLayout
 
 SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
 

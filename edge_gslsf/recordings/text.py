@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from edge_gslsf.recordings.cells import NUMBER, STAMP, kind_of
 from edge_gslsf.recordings.column import EMPTY, MAX_COLUMNS, TEXT, TIME, Column, check_size
 from edge_gslsf.recordings.failures import spectrum
-from edge_gslsf.recordings.layout import NUMBER, STAMP, Text, TextLayout, find_layout, kind_of
+from edge_gslsf.recordings.layout import Text, TextLayout, find_layout
 from edge_gslsf.recordings.notes import Notes, apply_notes
 from edge_gslsf.recordings.table import Table
 from edge_gslsf.recordings.tree import find_columns
