@@ -36,11 +36,13 @@ def _model_facts(path: Path) -> dict[str, Any]:
     from edge_gslsf.model.classifier import load
 
     model = load(path)
+    conditions = model.baseline.conditions if model.baseline else ()
     return {
         "sample_rate": float(model.sample_rate),
         "window": model.window,
         "unit": model.unit,
         "classes": model.classes.tolist(),
+        "baseline": [{"seconds": each.seconds, "rpm": each.typical.rpm} for each in conditions],
         "sha256": model.digest,
         "settings": model.settings,
         "provenance": model.provenance,
@@ -51,11 +53,19 @@ def _print_model(facts: dict[str, Any]) -> None:
     origin = {
         name: len(value) if name == "recordings" else value for name, value in facts["provenance"].items()
     }
+    if counts := origin.pop("unlabelled", None):
+        used = sum(counts["model_labelled"].values())
+        origin["unlabelled"] = f"{used:,} of {counts['windows']:,} windows were model-labelled and used"
+    conditions = [
+        f"{each['seconds']:,.0f} s at " + (f"{each['rpm']:,.0f} rpm" if each["rpm"] else "an unknown speed")
+        for each in facts["baseline"]
+    ]
     rows = {
         "classes": ", ".join(map(str, facts["classes"])),
         "sample rate": f"{facts['sample_rate']:g} Hz",
         "window": f"{facts['window']} samples, {facts['window'] / facts['sample_rate']:.3g} s",
         "unit": facts["unit"] or "not stated",
+        "baseline": "; ".join(conditions) or "none",
         **facts["settings"],
         **origin,
         "sha256": facts["sha256"],
