@@ -50,7 +50,7 @@ def _model_facts(path: Path) -> dict[str, Any]:
 
 
 def _print_model(facts: dict[str, Any]) -> None:
-    origin = {
+    origin: dict[str, Any] = {
         name: len(value) if name == "recordings" else value for name, value in facts["provenance"].items()
     }
     if counts := origin.pop("unlabelled", None):
