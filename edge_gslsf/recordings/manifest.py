@@ -67,7 +67,7 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
 
 def _find_header(lines: Sequence[str]) -> tuple[int, str, list[str | None]] | None:
     for number, line in enumerate(lines[:30], 1):
-        for delimiter in ",;\t|":
+        for delimiter in ",;\t|" if re.search(_COLUMNS["path"], line, re.I) else "":
             columns = _name_columns(split(line, delimiter))
             known = [column for column in columns if column]
             if "path" in known and (len(known) > 1 or re.fullmatch(r'\s*"?[\w ]+"?\s*', line)):

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -30,10 +30,11 @@ def read(path: Path) -> list[Column]:
             return find_columns([lambda: root])
         size = path.stat().st_size
         order = {b"IM": "<", b"MI": ">"}.get(header[_HEADER - 2 :])  # version 4 has no header
-        variables = list(_variables(file, order, size)) if order else [_Variable(0, size, size, b"")]
-    check_size(max((variable.unpacked for variable in variables), default=0), "its largest variable")
+        variables = list(_variables(file, order, size)) if order else [(0, size, size, b"")]
+    sizes = [unpacked for _, _, unpacked, _ in variables]
+    check_size(max(sizes, default=0), "its largest variable")
 
-    @lru_cache(maxsize=None if sum(variable.unpacked for variable in variables) < KEPT_BYTES else 1)
+    @lru_cache(maxsize=None if sum(sizes) < KEPT_BYTES else 1)
     def load(start: int, length: int) -> dict[str, Any]:
         from scipy.io import loadmat
 
@@ -49,14 +50,8 @@ def read(path: Path) -> list[Column]:
     return [column for column in columns if last[column.name] is column or np.any(column.head)]
 
 
-class _Variable(NamedTuple):
-    start: int
-    length: int
-    unpacked: int  # its length in memory, which SciPy does not tell for a struct
-    opening: bytes  # its first bytes, unpacked
-
-
-def _variables(file: BinaryIO, order: str, size: int) -> Iterator[_Variable]:
+def _variables(file: BinaryIO, order: str, size: int) -> Iterator[tuple[int, int, int, bytes]]:
+    """Each variable's start, its length on disk and in memory, and its first bytes unpacked."""
     start = _HEADER
     while start + 8 <= size:
         file.seek(start)
@@ -69,7 +64,7 @@ def _variables(file: BinaryIO, order: str, size: int) -> Iterator[_Variable]:
         opening += file.read(min(length, 2 * _OPENING))
         if kind == _COMPRESSED:
             opening = zlib.decompressobj().decompress(opening[8:], _OPENING)
-        yield _Variable(start, 8 + length, struct.unpack_from(f"{order}I", opening, 4)[0], opening)
+        yield start, 8 + length, struct.unpack_from(f"{order}I", opening, 4)[0], opening
         start += 8 + length
 
 

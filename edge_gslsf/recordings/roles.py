@@ -50,7 +50,8 @@ def choose(columns: Sequence[Column], wanted: str | int | None, role: str | None
         problem = "several channels could be the vibration" if found else "no channel is vibration"
         empty = [column.name for column in columns if column.role == EMPTY and not column.name.isdecimal()]
         if not found and (empty or all(column.role == TIME for column in columns)):
-            what = f"{', '.join(empty[:20])} are empty" if empty else "the file holds only time stamps"
+            named = f"{', '.join(empty[:20])} {'are' if len(empty) > 1 else 'is'} empty"
+            what = named if empty else "the file holds only time stamps"
             raise InputError(f"{what}; record or export the signal again")
         unsure = empty + [column.name for column in columns if column.role == CLOCK_FIELD]
         if unsure and len(found) == 1:
