@@ -378,7 +378,9 @@ def test_a_binary_header_beats_the_rate_given_and_a_variable_does_not(files):
 def test_tdms_segments_join_only_without_a_gap(tmp_path, noise, together, pause, whole):
     with TdmsWriter(tmp_path / "a.tdms") as file:
         for second, part in enumerate(noise.reshape(3, 2000)):
-            start = np.datetime64("2024-03-04", "us") + round(1e6 * (second + pause * (second > 0)))
+            start = np.datetime64("2024-03-04", "us") + np.timedelta64(
+                round(1e6 * (second + pause * (second > 0))), "us"
+            )
             timing = {"wf_increment": 1 / 2000, "wf_start_time": start}
             channels = [ChannelObject("G", name, part, timing) for name in "ab"]
             for segment in [channels] if together else zip(channels):
