@@ -98,6 +98,19 @@ def visits(browser, address, selector, settled):
     return "; ".join(f"{statistics.median(each):.2f} s" for each in zip(*times, strict=True))
 
 
+def from_the_plant(browser, address):
+    """The plant's screen fetches the chart library while the user reads it."""
+    times = []
+    for _ in range(REPEATS):
+        with browser.new_page() as page:
+            page.goto(address)
+            wait_until(lambda: page.evaluate("Boolean(window.Plotly)"))
+            clicked = page.evaluate(f"location.hash = '#/point/{POINTS[0]}', performance.now()")
+            times.append((page.evaluate(WHEN_DRAWN, TREND) - clicked) / 1000)
+            page.wait_for_selector(SPECTRA)
+    return f"{statistics.median(times):.2f} s"
+
+
 def peak_memory(process):
     status = dict(line.split(":") for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
     return f"{int(status['VmHWM'].split()[0]) * 1024 / 1e6:.0f} MB"
@@ -119,6 +132,7 @@ def measure_point(browser, config):
             page.wait_for_selector("section:has(h2:text('Waterfall')) [data-drawn]")
             rows["A waterfall of 24 waveforms"] = f"{time.perf_counter() - began:.2f} s"
         rows["A year of one point: first visit; later"] = visits(browser, address, TREND, SPECTRA)
+        rows["A year of one point, opened from the plant"] = from_the_plant(browser, server.address)
         rows["The plant of 8 points: first visit; later"] = visits(browser, server.address, ".row", ".row")
         whole_year = f"point={POINTS[0]}&start=0&end={1000 * END.timestamp()}"
         assert server.get(f"/api/trend.csv?{whole_year}").status == 200

@@ -32,6 +32,7 @@ def main():
         run("Training, held to AVX2", "benchmarks.fitting", "--numpy-only", **ONE_THREAD, **AVX2)
     run("The daemon", "benchmarks.daemon")
     run("History", "benchmarks.history")
+    run("The page", "benchmarks.page")
     run("Commands", "benchmarks.commands")
     run("Readers", "benchmarks.readers")
 

@@ -102,14 +102,14 @@ class Fleet:
             elif node in self._nodes or self._has_room():
                 self._nodes[node] = heard
 
-    def _take_state(self, name: str, payload: bytes, _retained: bool) -> None:
+    def _take_state(self, name: str, payload: bytes, retained: bool) -> None:
         _, node, point, _ = name.split("/")
         state, key = _decoded(_STATE, payload), (node, point)
         with self._lock:
             if not payload:
                 self._points.pop(key, None)
             elif key in self._points or self._has_room():
-                self._points[key] = _updated(self._points.get(key, HeardPoint()), state)
+                self._points[key] = _updated(self._points.get(key, HeardPoint()), state, retained)
 
     def _has_room(self) -> bool:
         if len(self._points) < MOST_POINTS and len(self._nodes) < MOST_NODES:
@@ -125,11 +125,11 @@ def _decoded(decoder: "json.Decoder[Any]", payload: bytes) -> object:
         return None
 
 
-def _updated(point: HeardPoint, state: object) -> HeardPoint:
+def _updated(point: HeardPoint, state: object, retained: bool) -> HeardPoint:
     if not isinstance(state, PointState) or not 0 <= (state.health or 0) <= 100:
         return replace(point, state=None)
     hour = int(time.time() // 3600)
     healths = {past: health for past, health in point.healths.items() if hour - past < HOURS_REMEMBERED}
-    if state.health is not None:
+    if state.health is not None and not retained:  # a retained one may be of any age
         healths[hour] = min(state.health, healths.get(hour, 100))
     return HeardPoint(state, healths)

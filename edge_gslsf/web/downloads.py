@@ -4,6 +4,8 @@ import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import quote
@@ -15,11 +17,12 @@ from starlette.routing import Route
 
 from edge_gslsf.state.plant import Action
 from edge_gslsf.state.trends import COLUMNS, as_cell
+from edge_gslsf.state.view import View
 from edge_gslsf.web.gateway import Gateway
 from edge_gslsf.web.log import events_of, title_of
 from edge_gslsf.web.requests import span
 
-MOST_CSV_ROWS = 10_000  # a day at full resolution; `history --csv` gives every row
+CSV_PARTS, ROWS_A_PART = 10, 1000  # a day at full resolution; `history --csv` gives every row
 BLOCK_BYTES = 1 << 16
 
 
@@ -42,8 +45,9 @@ def download_routes(gateway: Gateway) -> list[Route]:
 
     def trend(request: Request) -> Response:
         point = gateway.point(request)
-        rows = gateway.view.trends(point, *span(request), most=MOST_CSV_ROWS)
-        return _csv(f"{point}-trend.csv", ["time", *COLUMNS], (row.values() for row in rows))
+        return _csv(
+            f"{point}-trend.csv", ["time", *COLUMNS], _trend_rows(gateway.view, point, *span(request))
+        )
 
     def log(request: Request) -> Response:
         point = gateway.point(request)
@@ -57,6 +61,14 @@ def download_routes(gateway: Gateway) -> list[Route]:
 
     downloads = {"clip.wav": waveform, "labelled.zip": labelled, "trend.csv": trend, "log.csv": log}
     return [Route(f"/api/{name}", download) for name, download in downloads.items()]
+
+
+def _trend_rows(view: View, point: str, start: datetime, end: datetime) -> Iterator[Iterable[object]]:
+    """Read a part at a time, to spare memory."""
+    edges = [start + (end - start) * part / CSV_PARTS for part in range(CSV_PARTS + 1)]
+    for first, last in pairwise(edges):
+        rows = view.trends(point, first, last if last == end else last - timedelta.resolution, ROWS_A_PART)
+        yield from (row.values() for row in rows)
 
 
 def _csv(name: str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> Response:

@@ -41,8 +41,8 @@ export function label(text, more) {
 let loading = null;
 
 /** A report holds Plotly. The page fetches it only when it is needed, because it is large. */
-export function loadLibrary() {
-  if (window.Plotly) return null;
+async function loadLibrary() {
+  if (window.Plotly) return;
   loading ??= new Promise((onload, reject) => {
     function onerror() {
       loading = null;
@@ -50,7 +50,12 @@ export function loadLibrary() {
     }
     document.head.append(Object.assign(document.createElement("script"), { src: "/plotly.js", onload, onerror }));
   });
-  return loading;
+  await loading;
+}
+
+/** A failure does not matter yet: drawing tries again, and reports it. */
+export function preloadLibrary() {
+  loadLibrary().catch(() => {});
 }
 
 /** Draw a chart, or bring it up to date. */

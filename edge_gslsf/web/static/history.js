@@ -7,6 +7,7 @@ import { trendChart } from "reports/trend.js";
 
 const SPANS = { Hour: HOUR, Day: DAY, Week: 7 * DAY, Month: 31 * DAY, Year: 366 * DAY };
 const REFRESHES_A_SPAN = 360;
+const MOST_MARKED = 250; // the marks of more waveforms would run together
 
 /** `onspan(span, clips)` hears of the stretch of time on show, and of the waveforms in it. */
 export function historySection(name, { onpick, onspan }) {
@@ -32,7 +33,7 @@ export function historySection(name, { onpick, onspan }) {
     empty.hidden = Boolean(answer.trend.x.length || zoomed);
     element.classList.toggle("blank", !empty.hidden);
     empty.textContent = point.first ? "Nothing was recorded in this span. Choose a longer one." : "No trend yet. The first values are stored within a minute of the first verdict.";
-    const marks = answer.clips.map(({ time }) => ({ time, kind: "waveform", text: "Saved waveform" }));
+    const marks = (answer.clips.length > MOST_MARKED ? [] : answer.clips).map(({ time }) => ({ time, kind: "waveform", text: "Saved waveform" }));
     if (empty.hidden) await chart.show({ ...answer.trend, extent: whole }, [...point.log, ...marks].filter(({ time }) => time >= start && time <= end));
     onspan({ start, end }, answer.clips);
   }

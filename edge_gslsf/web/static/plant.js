@@ -6,7 +6,7 @@ import { poll, update } from "page/poll.js";
 import { sparkline } from "page/sparkline.js";
 import { fill, h } from "reports/dom.js";
 import { count } from "reports/format.js";
-import { loadLibrary } from "reports/plot.js";
+import { preloadLibrary } from "reports/plot.js";
 
 const INTERVAL = 3_000;
 
@@ -15,8 +15,10 @@ export function showPlant(main, signal) {
   let only = null; // the condition that the list is narrowed to
   const title = h("div");
   const search = h("input", { type: "search", placeholder: "Find a point or an asset", "aria-label": "Find a point or an asset", oninput: render });
-  const [messages, tiles, list] = [h("div"), h("div.tiles", { role: "group", "aria-label": "Show only" }), h("div.assets")];
-  fill(main, h("div.heading", {}, title, search), messages, tiles, list);
+  const [messages, tiles, list] = [h("div"), h("div.tiles", { role: "group", "aria-label": "Show only" }), h("div")];
+  const instead = h("div");
+  const showAssets = assetList(list);
+  fill(main, h("div.heading", {}, title, search), messages, tiles, list, instead);
 
   function tile(condition, amount) {
     const onclick = () => ((only = only === condition ? null : condition), render());
@@ -36,7 +38,8 @@ export function showPlant(main, signal) {
     fill(title, h("h1", {}, plant.title), h("p.soft", {}, count(points.length, "point"), fleet && ` on ${count(nodes.size, "node")}`, ", worst first"));
     update(messages, plant.notices, () => fill(messages, notices(plant.notices)));
     update(tiles, [tally, only], () => fill(tiles, tally.filter(([condition, amount]) => amount || condition === only).map((pair) => tile(...pair))));
-    update(list, [shown, points.length], () => fill(list, shown.length ? [columns(fleet), assets(shown, fleet)] : nothing(plant)));
+    showAssets(shown, fleet);
+    fill(instead, !shown.length && nothing(plant));
     search.hidden = !points.length;
   }
 
@@ -44,7 +47,7 @@ export function showPlant(main, signal) {
     plant = await get("plant");
     if (signal.aborted) return;
     render();
-    if (!plant.fleet) setTimeout(loadLibrary, 200); // so that it is ready when a point is opened
+    if (!plant.fleet) setTimeout(preloadLibrary, 200); // so that it is ready when a point is opened
   }
 
   function onlost() {
@@ -60,20 +63,27 @@ function columns(fleet) {
   return h("div.columns", { "aria-hidden": "true" }, names.map((name) => h("span", {}, name)));
 }
 
-function assets(points, fleet) {
+function byAsset(points) {
   const groups = new Map();
   for (const point of points) {
     const key = JSON.stringify([point.node, point.asset ?? [point.name]]);
     groups.set(key, [...(groups.get(key) ?? []), point]);
   }
-  return [...groups.values()].map((own) =>
-    h(
-      "section.asset",
-      {},
-      h("h2", {}, own[0].asset ?? own[0].name, fleet && h("small", {}, ` on ${own[0].node}`)),
-      h("ul", {}, own.map((point) => row(point, fleet))),
-    ),
-  );
+  return groups;
+}
+
+/** Each asset keeps its element from one refresh to the next, or a long list would jump under the reader. */
+function assetList(list) {
+  let sections = new Map();
+  return (points, fleet) => {
+    const groups = byAsset(points);
+    sections = new Map([...groups.keys()].map((key) => [key, sections.get(key) ?? h("section.asset")]));
+    for (const [key, own] of groups) {
+      const title = () => h("h2", {}, own[0].asset ?? own[0].name, fleet && h("small", {}, ` on ${own[0].node}`));
+      update(sections.get(key), own, () => fill(sections.get(key), title(), h("ul", {}, own.map((point) => row(point, fleet)))));
+    }
+    update(list, [...groups.keys()], () => fill(list, groups.size > 0 && columns(fleet), [...sections.values()]));
+  };
 }
 
 function row(point, fleet) {

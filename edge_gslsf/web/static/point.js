@@ -10,7 +10,6 @@ import { poll, update } from "page/poll.js";
 import { waterfallSection } from "page/waterfalls.js";
 import { button, fill, h } from "reports/dom.js";
 import { duration, moment } from "reports/format.js";
-import { loadLibrary } from "reports/plot.js";
 
 const INTERVAL = 3_000;
 
@@ -28,7 +27,6 @@ export function showPoint(main, signal, name) {
   const body = h("div", { hidden: true }, h("section", {}, status, tools), history.element, clip.element, waterfall.element, log.element);
   fill(main, top, messages, body);
   document.title = `${name} · edge-gslsf`;
-  loadLibrary();
 
   function render() {
     body.hidden = false;

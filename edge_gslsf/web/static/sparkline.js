@@ -4,7 +4,7 @@ const SVG = "http://www.w3.org/2000/svg";
 
 export function sparkline(healths) {
   const known = healths.filter((health) => health !== null);
-  if (!known.length) return null;
+  if (known.length < 2) return null;
   const moves = healths.map((health, index) =>
     health === null ? "" : `${healths[index - 1] == null ? "M" : "L"}${(100 * index) / Math.max(healths.length - 1, 1)} ${100 - health}h0`,
   );
