@@ -80,13 +80,11 @@ trap '' HUP INT TERM
 trap 'rm -rf "$TMPDIR"' EXIT
 # shellcheck disable=SC2086
 [ -z "$running" ] || systemctl stop $running
-find $program -mindepth 1 -maxdepth 1 ! -path "$release" -exec rm -rf {} +
+rm -rf "${program:?}/bin"
 ln -s "$release/bin" $program/bin
 ln -sf $program/bin/$name /usr/local/bin/$name
 # A command that was run as root may have left files that the service cannot write.
 chown -R $name:$name /var/lib/$name
-# Kernels that were compiled before this release belong to an older one.
-find /var/cache/$name -type f -name '*.nb[ic]' ! -newer "$release/pyvenv.cfg" -delete
 install -D -m 644 -t /etc/systemd/system "$deploy/$name.service" "$deploy/$name-serve.service"
 install -D -m 644 "$deploy/$name.tmpfiles" /etc/tmpfiles.d/$name.conf
 if [ -d /run/systemd/system ]; then
@@ -97,8 +95,13 @@ if [ -d /run/systemd/system ]; then
         refuse "the new release is installed but did not start; see: journalctl -u $name"
 fi
 
-cat <<DONE
-Installed $($program/bin/$name --version). To start monitoring, edit $config, then:
+# Only now, as it takes a while: the older release, and the kernels that were compiled for it.
+find $program -mindepth 1 -maxdepth 1 ! -path "$release" ! -name bin -exec rm -rf {} +
+find /var/cache/$name -type f -name '*.nb[ic]' ! -newer "$release/pyvenv.cfg" -delete
+
+echo "Installed $($program/bin/$name --version).${running:+ Restarted:$running.}"
+[ -n "$running" ] || cat <<DONE
+To start monitoring, edit $config, then:
   sudo -u $name $name check $config
   sudo systemctl enable --now $name $name-serve
 DONE
