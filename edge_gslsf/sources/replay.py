@@ -15,6 +15,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.machine.simulator import Simulator
 from edge_gslsf.recordings.entries import Entry, find_entries
 from edge_gslsf.recordings.reader import open_recording
+from edge_gslsf.recordings.roles import TACHOMETER
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.sources.drivers import READ_SECONDS
 from edge_gslsf.sources.events import TICK, Block, Paused, Stream
@@ -43,24 +44,33 @@ def recorded(settings: File, channels: Sequence[Wanted]) -> Iterator[Block | Pau
 
 def _open(entry: Entry, settings: File, channels: Sequence[Wanted]) -> Iterator[Block]:
     recording = open_recording(entry.path)
-    signals, calibrations = [], []
-    for wanted in channels:
-        is_tacho = isinstance(wanted, Tacho)
-        signal = recording.signal(entry.rate, wanted.channel if isinstance(wanted, Tacho) else wanted)
-        full_scale_g = None if is_tacho else settings.full_scale_g
-        factor, format = signal.format.calibrated(full_scale_g)
-        if full_scale_g and format == signal.format:
-            warnings.warn(
-                f"{settings.path} is already in {format.unit}; `full_scale_g` is ignored", stacklevel=1
-            )
-        signals.append(signal)
-        calibrations.append((factor, format))
+    # Tachometers are named first, so that none is taken for a file's only vibration.
+    tachometers = {
+        each: recording.signal(entry.rate, each.channel, TACHOMETER)
+        for each in channels
+        if isinstance(each, Tacho)
+    }
+    signals = [
+        tachometers[each] if isinstance(each, Tacho) else recording.signal(entry.rate, each)
+        for each in channels
+    ]
+    calibrations = [
+        (1.0, signal.format) if wanted in tachometers else _calibration(signal.format, settings)
+        for wanted, signal in zip(channels, signals, strict=True)
+    ]
     if len({(signal.sample_rate, signal.n_samples) for signal in signals}) > 1:
         raise InputError(f"the channels of {entry.path} differ in rate or length; give each its own source")
     return (
         calibrated_block(columns, calibrations)
         for columns in zip(*(signal.blocks() for signal in signals), strict=True)
     )
+
+
+def _calibration(own: SignalFormat, settings: File) -> tuple[float, SignalFormat]:
+    factor, format = own.calibrated(settings.full_scale_g)
+    if settings.full_scale_g and format == own:
+        warnings.warn(f"{settings.path} is already in {own.unit}; `full_scale_g` is ignored", stacklevel=1)
+    return factor, format
 
 
 def _timed_entries(folder: Path, rate: float | None) -> list[tuple[datetime, Entry]]:
@@ -84,8 +94,10 @@ def _replay_snapshots(
 ) -> Iterator[Block | Paused]:
     """One bad file does not end a week's replay. It is left out, and counted."""
     errors = []
+    moment = snapshots[0][0]
     next_starts = [start for start, _ in snapshots[1:]]
-    for (moment, entry), next_start in itertools.zip_longest(snapshots, next_starts):
+    for (start, entry), next_start in itertools.zip_longest(snapshots, next_starts):
+        moment = max(moment, start)  # files that share a time follow each other, and time never runs back
         try:
             for block in _open(entry, settings, channels):
                 yield replace(block, time=moment)

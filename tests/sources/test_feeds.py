@@ -82,6 +82,22 @@ def test_snapshots_are_replayed_in_the_order_of_their_times_with_pauses_that_are
     assert source.feeds.dropped == {"it": 0}
 
 
+def test_snapshots_that_share_a_time_follow_each_other(watch, tmp_path):
+    for part in (1, 2):
+        soundfile.write(tmp_path / f"20270102T000000Z-pump-{part}.wav", np.zeros(4000), 8000)
+    source = watch(File(str(tmp_path), speed=0), 1)
+    source.to_the_end()
+    first, second = (event.time for event in source.events if isinstance(event, Block))
+    assert second - first == timedelta(seconds=0.5)
+
+
+def test_a_files_tachometer_is_not_calibrated_and_leaves_the_vibration_as_the_only_channel(watch, tmp_path):
+    frames = np.c_[np.arange(800) % 80 < 8, simulate(0.1, 8000)].astype(np.float32)
+    soundfile.write(tmp_path / "x.wav", frames, 8000, "FLOAT")
+    source = watch(File(str(tmp_path / "x.wav"), speed=0, full_scale_g=4), None, Tacho(1))
+    np.testing.assert_array_equal(source.to_the_end(), frames[:, ::-1] * [4, 1])
+
+
 def test_a_folder_says_what_it_leaves_out(watch, tmp_path):
     soundfile.write(tmp_path / "spare.wav", np.zeros(80), 8000)
     with pytest.raises(InputError, match=r"no recording .* has a time in its name"):
