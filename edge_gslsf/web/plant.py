@@ -49,7 +49,7 @@ class PlantScreens:
         name, plant = self._gateway.point(request), self._view.plant()
         point, clips = plant.points.get(name, PointNow()), self._gateway.clips(name)
         outline = self._view.trends(name, most=RECENT_STEPS, fields=())
-        outlook = self._view.outlook(name)
+        outlook = None if point.stale else self._view.outlook(name)  # it counts from the last verdict
         more = {
             "notices": _notices(plant),
             "outlook": outlook and outlook.sentence,

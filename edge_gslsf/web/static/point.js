@@ -65,9 +65,9 @@ function condition(point) {
     h(
       "dl.facts",
       {},
-      fact("Health", health === null ? "–" : `${health} of 100`, health !== null && meter(health / 100, CONDITIONS[point.condition])),
+      health !== null && fact("Health", `${health} of 100`, meter(health / 100, CONDITIONS[point.condition])),
       since && fact(point.condition === "offline" ? "Silent for" : "Alarm since", duration(point.now - since), moment(since)),
-      fact("Speed", speed(point), point.rpm !== null && point.rpm_source),
+      point.condition !== "offline" && fact("Speed", speed(point), point.rpm === null ? "not known" : point.rpm_source),
       point.values.map((value) => fact(...value)),
     ),
   );
