@@ -43,18 +43,20 @@ def summarise(
     condition, headline, details = _what(state, raised)
     if stale:
         last = f"Last seen: {phrases.CONDITIONS[condition].lower()}"
-        return replace(blank, last_seen=condition, headline=last, detail=headline if state.alarm else "")
-    if state.nearest:
-        is_own = state.nearest == blank.name
-        details.append("This point is nearest to it" if is_own else f"{state.nearest} is nearer to it")
+        return replace(
+            blank, last_seen=condition, headline=last, detail=sentence(headline) if state.alarm else ""
+        )
+    if nearest := (raised or state).nearest:
+        is_own = nearest == blank.name
+        details.append("This point is nearest to it" if is_own else f"The point {nearest} is nearer to it")
     if state.sensor_alarm and condition != "sensor_fault":
         details.append("A sensor alarm stands")
     return replace(
         blank,
         condition=condition,
         headline=headline,
-        detail=". ".join(details),
-        advice=(raised or state).advice,
+        detail=" ".join(map(sentence, details)),
+        advice=None if condition == "learning" else (raised or state).advice,
         health=state.health if state.state == "fault" or condition in ("good", "learning") else None,
         rpm=state.rpm,
         learnt=state.learning,
@@ -81,7 +83,7 @@ def _what(state: PointState, raised: Alert | None) -> tuple[str, str, list[str]]
     if state.warning and state.state in ("normal", "stopped"):
         return "unknown", "A warning stands", []
     if state.state in ("unknown", "sensor_fault"):
-        return condition, headline, [state.reason.removesuffix(".")]
+        return condition, headline, [state.reason]
     return condition, headline, []
 
 

@@ -6,6 +6,7 @@ import soundfile
 from playwright.sync_api import expect
 
 from edge_gslsf.simulator import simulate
+from tests.support.broker import wait_until
 from tests.support.browser import PHONE, chart, click_at, overflows, shown_range, traces
 
 RATE = 12_000
@@ -47,6 +48,15 @@ def test_one_file_shows_its_verdict_and_charts_that_zoom_and_read_out(report, tm
     assert high - low == pytest.approx(whole / 2) and low < BPFO < high
     envelope.locator(".plot").press("0")
     assert np.ptp(shown_range(envelope)) == pytest.approx(whole)
+
+    box = envelope.locator(".plot").bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 100)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 400, box["y"] + 100, steps=4)
+    page.mouse.up()
+    wait_until(lambda: np.ptp(shown_range(envelope)) < whole / 4)
+    page.mouse.dblclick(box["x"] + 300, box["y"] + 100)
+    wait_until(lambda: np.ptp(shown_range(envelope)) == pytest.approx(whole))
 
     page.get_by_role("button", name="Orders", exact=True).click()
     click_at(envelope, 3.6)

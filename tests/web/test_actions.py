@@ -58,7 +58,7 @@ def test_an_alarm_is_seen_heard_labelled_and_ended_by_relearn(page, machine, pla
     expect(status).to_contain_text("Nothing wrong found")
     learnt = view.model_path("pump").read_bytes()
     machine.run("outer_race", gain=0.1, severity=0.4)
-    for text in "Outer race damage", "What to do:", "Alarm since":
+    for text in "Outer race damage", "What to do:", "Alarm for":
         expect(status).to_contain_text(text)
 
     entry = page.locator(".log li", has_text="Alarm raised")

@@ -37,7 +37,7 @@ def test_the_demo_lists_its_plant_worst_first_and_works_by_keyboard(demo, browse
     expect(rows).to_have_count(1)
     for key in "Tab", "Tab", "Tab", "Enter":
         page.keyboard.press(key)
-    for text in "Plan to replace the bearing", "Health is falling by", "Alarm since":
+    for text in "Plan to replace the bearing", "Health is falling by", "Alarm for":
         expect(page.locator(".status")).to_contain_text(text)
 
     trend, title = chart(page, "Trend"), page.get_by_role("heading", name="Waveform of")
@@ -84,6 +84,8 @@ def test_every_screen_fits_a_phone(demo, browse):
     envelope = chart(page, "Envelope spectrum")
     expect(envelope.locator("[data-drawn]")).to_be_visible()
     whole = np.ptp(shown_range(envelope))
+    envelope.locator(".plot").tap()
+    expect(envelope.locator("output")).to_contain_text("× shaft")
     envelope.get_by_role("button", name="Zoom in").tap()
     assert np.ptp(shown_range(envelope)) == pytest.approx(whole / 2)
     assert not overflows(page)

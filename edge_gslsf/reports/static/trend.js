@@ -19,6 +19,7 @@ const UNGRADED = {
   unknown: { name: "not judged", symbol: "diamond-open", tone: "doubt" },
   sensor_fault: { name: "sensor fault", symbol: "x", tone: "doubt" },
 };
+const STEEP = 10;
 const WIDE = 700;
 const FEW = 60; // with fewer values than this, each is drawn as a dot
 
@@ -57,7 +58,7 @@ export function trendChart(element, { hint, tools, onpick, onzoom } = {}) {
     if (cursor !== null) layout.shapes.push(upright(toAxis(cursor), { color: colour("ink"), width: 1.5 }));
     const spikes = { showspikes: true, spikemode: "across", spikethickness: -1, spikecolor: colour("soft"), spikedash: "solid" };
     layout.xaxis = axis(trend.axis ?? "", { type: trend.axis ? "linear" : "date", range: range.map(toAxis), anchor: "free", position: 0, showgrid: false, showline: true, ticks: "outside", tickcolor: colour("line"), ...spikes });
-    return draw(canvas, traces, { ...layout, margin: { l: 46, r: 8, t: 4, b: 44 }, hovermode: "x" });
+    return draw(canvas, traces, { ...layout, margin: { l: 48, r: 8, t: 4, b: 44 }, hovermode: "x" });
   }
 
   function namesIn(panel) {
@@ -121,7 +122,7 @@ function addPanel(traces, layout, panel, id, x, domain, legendHeight) {
       hovertemplate: `%{y:.4~r}<extra>${several ? literal(line.name) : ""}</extra>`,
     });
   });
-  const scale = panel.bands ? { range: [-3, 112], showgrid: false, tickvals: [0, ...panel.bands.map((band) => band.top)] } : { rangemode: "tozero", nticks: 4 };
+  const scale = panel.bands ? { range: [-3, 112], showgrid: false, tickvals: [0, ...panel.bands.map((band) => band.top)] } : valueScale(panel);
   layout[`yaxis${id}`] = axis("", { domain, fixedrange: true, ...scale });
   const above = { x: 0, xanchor: "left", y: domain[1], yanchor: "bottom" };
   const title = panel.unit ? `${panel.title}, ${panel.unit}` : panel.title;
@@ -133,6 +134,15 @@ function addPanel(traces, layout, panel, id, x, domain, legendHeight) {
     layout.shapes.push({ type: "rect", ...across, x0: 0, x1: 1, y0: bottom, y1: top, fillcolor: colour(`${grade}-tint`), line: { width: 0 }, layer: "below" });
     layout.annotations.push(label(words(grade), { ...across, x: 0, xanchor: "left", y: bottom, yanchor: "bottom", font: { size: 11, color: colour(grade) } }));
   }
+}
+
+/** Logarithmic where a failure would flatten all that came before it. */
+function valueScale(panel) {
+  const sorted = panel.lines.map((line) => line.values.filter((value) => value > 0).sort((a, b) => a - b)).filter((values) => values.length);
+  const usual = (values) => values[values.length >> 2];
+  if (!sorted.some((values) => values.at(-1) > STEEP * usual(values))) return { type: "linear", rangemode: "tozero", nticks: 4 };
+  const range = [Math.min(...sorted.map(usual)) / 2, 1.5 * Math.max(...sorted.map((values) => values.at(-1)))];
+  return { type: "log", range: range.map(Math.log10), dtick: 1, exponentformat: "power", minexponent: 4 };
 }
 
 function ungradedTraces(states, x, id) {

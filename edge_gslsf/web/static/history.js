@@ -7,6 +7,7 @@ import { trendChart } from "reports/trend.js";
 
 const SPANS = { Hour: HOUR, Day: DAY, Week: 7 * DAY, Month: 31 * DAY, Year: 366 * DAY };
 const REFRESHES_A_SPAN = 360;
+const MARGIN = 0.015; // so that the newest value is not cut by the edge
 const MOST_MARKED = 250; // the marks of more waveforms would run together
 
 /** `onspan(span, clips)` hears of the stretch of time on show, and of the waveforms in it. */
@@ -19,12 +20,12 @@ export function historySection(name, { onpick, onspan }) {
   const [chartElement, spans] = [h("div"), h("span")];
   const download = h("a.button", { download: true, "aria-label": "Download the trend as CSV" }, "CSV");
   const empty = h("p.empty.soft", { hidden: true });
-  const hint = "Pick a moment to see its waveform. ▲\u00a0alert, ▽\u00a0cleared, ★\u00a0relearn or new model, □\u00a0note, |\u00a0saved waveform.";
+  const hint = "Pick a moment to see its waveform. ▲\u00a0alert, ▽\u00a0cleared, ★\u00a0relearn or new model, □\u00a0note. Each tick is a saved waveform.";
   const chart = trendChart(chartElement, { hint, tools: [spans, download], onpick, onzoom: (range) => ((zoomed = range), reload()) });
   const element = h("section.history", {}, chartElement, empty);
 
   async function load() {
-    const whole = [point.end - SPANS[chosen], point.end];
+    const whole = [point.end - SPANS[chosen], point.end + MARGIN * SPANS[chosen]];
     const [start, end] = (zoomed ?? whole).map(Math.round);
     const answer = await fetchTrend({ start, end });
     if (!answer || !element.isConnected) return;

@@ -71,8 +71,8 @@ function verdict(point, range) {
     "div",
     { class: `status ${point.condition}` },
     h("div.verdict", {}, badge(point.condition), h("h2", {}, point.headline)),
-    h("p.soft.steady", {}, point.reason),
-    point.condition !== "offline" &&
+    h("p.soft.steady", {}, point.reason, " ", point.condition === "sensor_fault" && point.advice),
+    point.values.length > 0 &&
       h(
         "dl.facts.large",
         {},

@@ -79,7 +79,8 @@ function assetList(list) {
     const groups = byAsset(points);
     sections = new Map([...groups.keys()].map((key) => [key, sections.get(key) ?? h("section.asset")]));
     for (const [key, own] of groups) {
-      const title = () => h("h2", {}, own[0].asset ?? own[0].name, fleet && h("small", {}, ` on ${own[0].node}`));
+      const { asset, node } = own[0];
+      const title = () => (asset || fleet) && h("h2", {}, asset, fleet && h("small", {}, ` on ${node}`));
       update(sections.get(key), own, () => fill(sections.get(key), title(), h("ul", {}, own.map((point) => row(point, fleet)))));
     }
     update(list, [...groups.keys()], () => fill(list, groups.size > 0 && columns(fleet), [...sections.values()]));

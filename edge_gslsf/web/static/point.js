@@ -58,7 +58,7 @@ function condition(point) {
     "div",
     { class: `status ${point.condition}` },
     h("div.verdict", {}, badge(point.condition), h("h2", {}, point.headline)),
-    h("p.soft", {}, point.detail && !point.reason?.startsWith(point.detail) && `${point.detail}. `, point.reason),
+    h("p.soft", {}, point.reason, " ", point.detail.replace(point.reason ?? "", "")),
     (outlook || point.advice) &&
       h("div.note", {}, point.advice && h("div", {}, h("b", {}, "What to do: "), point.advice), outlook && h("div", {}, h("b", {}, "How fast: "), outlook)),
     learnt !== null && h("p.note.learning", {}, meter(learnt, `${Math.floor(100 * learnt)}% learnt`), " ", learning),
@@ -66,11 +66,15 @@ function condition(point) {
       "dl.facts",
       {},
       health !== null && fact("Health", `${health} of 100`, meter(health / 100, CONDITIONS[point.condition])),
-      since && fact(point.condition === "offline" ? "Silent for" : "Alarm since", duration(point.now - since), moment(since)),
+      since && (point.condition === "offline" ? lasted("Silent for", since, point.now) : lasted("Alarm for", since, point.end)),
       point.condition !== "offline" && fact("Speed", speed(point), point.rpm === null ? "not known" : point.rpm_source),
       point.values.map((value) => fact(...value)),
     ),
   );
+}
+
+function lasted(name, since, until) {
+  return fact(name, duration(until - since), `since ${moment(since)}`);
 }
 
 function offered(offer, actions) {
