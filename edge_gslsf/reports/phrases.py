@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.monitor.verdict import Finding, Metrics
 
 # Worst first, as the plant is listed.
@@ -57,12 +58,14 @@ def condition(state: str, grade: str | None) -> str:
 
 
 def headline(state: str, findings: Sequence[Finding], named: str | None = None) -> str:
-    """What is wrong. `named` is a site or a class, for a fault that lists no findings."""
+    """What is wrong. `named` is a site or a class, for a fault whose findings name none."""
     if state != "fault":
         return STATES.get(state, state)
+    kinds: list[str] = [finding.kind for finding in findings if finding.kind != "level"]
+    if not kinds and named and not is_healthy(named):
+        kinds = [named]
     # Any fault raises the level, so that is worth saying only where nothing else is known.
-    telling = [finding for finding in findings if finding.kind != "level"] or findings
-    names = [KINDS[finding.kind] for finding in telling] or [KINDS.get(named or "", named or STATES[state])]
+    names = [KINDS.get(kind, kind) for kind in kinds] or [KINDS["level"] if findings else STATES[state]]
     text = " and ".join(dict.fromkeys(names))
     return text[0].upper() + text[1:]
 

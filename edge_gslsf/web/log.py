@@ -11,7 +11,7 @@ from edge_gslsf.web.gateway import Gateway
 from edge_gslsf.web.summary import milliseconds
 
 MOST_ENTRIES = 1000
-# Each action's title, and the mark that static/trend.js gives it.
+# Each action's title, and the mark that static/trend-figure.js gives it.
 ACTIONS = {
     "relearn": ("Relearn", "repair"),
     "undo": ("Change undone", "repair"),

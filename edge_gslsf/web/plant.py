@@ -1,8 +1,12 @@
 """The screens that show a gateway now: the plant, a point's condition, and its latest second."""
 
+import math
 import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -21,8 +25,16 @@ from edge_gslsf.web.log import log_of
 from edge_gslsf.web.requests import as_json
 from edge_gslsf.web.summary import Notice, Summary, milliseconds, sentence, summarise, worst_first
 
-RECENT_STEP, RECENT_STEPS, RECENT_KEPT_SECONDS = timedelta(hours=12), 60, 30.0
-NO_DAEMON = "The daemon is not running, so nothing is being monitored. Start it with edge-gslsf run."
+RECENT_STEP, RECENT_STEPS = timedelta(hours=12), 60
+RECENT_KEPT_SECONDS, RECENT_BUDGET_SECONDS = 60.0, 0.4
+NO_DAEMON = "The daemon is not running, or does not answer, so nothing is being monitored."
+
+
+class _Recent(NamedTuple):
+    """A point's health over the last 30 days."""
+
+    healths: Sequence[int | None] = ()
+    due_at: float = -math.inf  # on the monotonic clock
 
 
 class PlantScreens:
@@ -30,7 +42,7 @@ class PlantScreens:
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway, self._view = gateway, gateway.view
-        self._recent: dict[str, tuple[float, list[int | None]]] = {}  # with the time until which it is kept
+        self._recent: defaultdict[str, _Recent] = defaultdict(_Recent)
 
     def routes(self) -> list[Route]:
         return [Route(f"/api/{screen.__name__}", screen) for screen in (self.plant, self.point, self.live)]
@@ -39,30 +51,33 @@ class PlantScreens:
         plant = self._view.plant()
         # A running daemon knows best. A point that it lacks is still listed, as one without a verdict.
         names = {*self._gateway.configured, *(plant.points if plant.daemon_running else ())}
-        points = (
-            replace(self._summary(plant, name), recent=self._recent_health(plant, name)) for name in names
-        )
+        with suppress(InputError):  # a history that cannot be read must not hide the present
+            self._refresh_recent(plant, names)
+        points = (replace(self._summary(plant, name), recent=self._recent[name].healths) for name in names)
         screen = {"title": self._gateway.node, "fleet": False, "notices": _notices(plant)}
         return as_json(screen | {"points": worst_first(points)})
 
     def point(self, request: Request) -> Response:
         name, plant = self._gateway.point(request), self._view.plant()
         point, clips = plant.points.get(name, PointNow()), self._gateway.clips(name)
-        outline = self._view.trends(name, most=RECENT_STEPS, fields=())
-        outlook = None if point.stale else self._view.outlook(name)  # it counts from the last verdict
-        more = {
+        screen = self._condition(plant, name) | {
             "notices": _notices(plant),
-            "outlook": outlook and outlook.sentence,
             "offers": point.conditions,
             "can_undo": point.can_undo,
             "has_labels": any(map(self._gateway.label_of, clips)),
             "newest_clip": clips[-1].id if clips else None,
-            "log": log_of(self._gateway, name, clips),
+            "log": [],
             "now": milliseconds(now()),
-            "first": milliseconds(outline[0]["time"]) if outline else None,
             "end": milliseconds(_end_of_history(point)),
         }
-        return as_json(self._condition(plant, name) | more)
+        with suppress(InputError):  # the trend's own request tells of it
+            screen["log"] = log_of(self._gateway, name, clips)
+            if outline := self._view.trends(name, most=RECENT_STEPS, fields=()):
+                screen["first"] = milliseconds(outline[0]["time"])
+            # A forecast counts from the last verdict, so an old one would mislead.
+            if not point.stale and (outlook := self._view.outlook(name)):
+                screen["outlook"] = outlook.sentence
+        return as_json(screen)
 
     def live(self, request: Request) -> Response:
         name, plant = self._gateway.point(request), self._view.plant()
@@ -94,7 +109,10 @@ class PlantScreens:
         """The alert of an alarm that stands while the verdict shows no fault, as when the machine stops."""
         if not (point.state and point.state.alarm and point.state.state != "fault"):
             return None
-        alerts = reversed(self._view.alerts(name))
+        try:
+            alerts = reversed(self._view.alerts(name))
+        except InputError:
+            return None
         return next((alert for alert in alerts if (alert.event, alert.state) == ("raised", "fault")), None)
 
     def _condition(self, plant: Plant, name: str) -> dict[str, Any]:
@@ -112,18 +130,21 @@ class PlantScreens:
             "values": phrases.measurements(point.trend) if point.trend else [],
         }
 
-    def _recent_health(self, plant: Plant, name: str) -> list[int | None]:
-        kept_until, healths = self._recent.get(name, (0.0, []))
-        if time.monotonic() < kept_until:
-            return healths
-        end = _end_of_history(plant.points.get(name, PointNow()))
-        start, healths = end - RECENT_STEPS * RECENT_STEP, [None] * RECENT_STEPS
+    def _refresh_recent(self, plant: Plant, names: Iterable[str]) -> None:
+        """The longest due first, for a short while only, so that many points never hold up the screen."""
+        began = time.monotonic()
+        for name in sorted(names, key=lambda name: self._recent[name].due_at):
+            if self._recent[name].due_at > began or time.monotonic() - began > RECENT_BUDGET_SECONDS:
+                return
+            healths = self._recent_health(name, _end_of_history(plant.points.get(name, PointNow())))
+            self._recent[name] = _Recent(healths, began + RECENT_KEPT_SECONDS)
+
+    def _recent_health(self, name: str, end: datetime) -> list[int | None]:
+        start, steps = end - RECENT_STEPS * RECENT_STEP, defaultdict(list)
         for row in self._view.trends(name, start, end, most=2 * RECENT_STEPS, fields=()):
-            step = min((row["time"] - start) // RECENT_STEP, RECENT_STEPS - 1)
-            known = (health for health in (healths[step], row["health"]) if health is not None)
-            healths[step] = min(known, default=None)
-        self._recent[name] = time.monotonic() + RECENT_KEPT_SECONDS, healths
-        return healths
+            if row["health"] is not None:
+                steps[min((row["time"] - start) // RECENT_STEP, RECENT_STEPS - 1)].append(row["health"])
+        return [min(steps[step], default=None) for step in range(RECENT_STEPS)]
 
 
 def _end_of_history(point: PointNow) -> datetime:

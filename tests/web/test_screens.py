@@ -134,3 +134,14 @@ def test_what_is_not_current_never_looks_healthy(plant, serve, browse):
     daemon.stop()
     expect(headline).to_have_text("Last seen: good")
     expect(page.locator(".health")).to_have_text("–")
+
+
+def test_a_history_that_cannot_be_read_does_not_hide_a_fault(plant, serve, browse):
+    plant.configure(point={"bearing": "6205", "rpm": 1797})
+    (plant.state / "history.sqlite").mkdir(parents=True)
+    Machine(plant.start(), fault="inner_race")
+    page = browse(serve(plant.config).address)
+    expect(page.locator(".row")).to_contain_text("Inner race damage")
+    page.get_by_role("link", name="pump").click()
+    expect(page.locator(".history")).to_contain_text("Cannot read")
+    expect(page.locator(".status")).to_contain_text("Inner race damage")

@@ -23,15 +23,33 @@ export function drawAnalysis(element, spectra, baseline = null, view = {}) {
     // Lines move with the speed, so a baseline from another speed is compared order by order.
     const stretch = followsShaft && rpm && baseline?.rpm ? rpm / baseline.rpm : 1;
     const behind = Curve.unpack(baseline?.[name])?.stretched(stretch);
-    return spectrumChart(title, () => ({ curve, rpm, inOrders: view.inOrders, baseline: view.baseline ? behind : null, ...own() }));
+    return spectrumChart(title, () => ({
+      curve,
+      rpm,
+      inOrders: view.inOrders,
+      baseline: view.baseline ? behind : null,
+      ...own(),
+    }));
   }
 
-  const chosen = () => markers.filter((each) => marked.has(each)).map((each) => (view.sidebands ? each : { ...each, sidebands: null }));
+  const chosen = () =>
+    markers
+      .filter((each) => marked.has(each))
+      .map((each) => (view.sidebands ? each : { ...each, sidebands: null }));
   const waveform = Curve.unpack(spectra.waveform);
   const threshold = Curve.unpack(spectra.threshold);
   const charts = [
-    spectrumOf("Envelope spectrum", "envelope", () => ({ unit: rms, threshold, markers: chosen(), top: spectra.envelope_top })),
-    spectrumOf("Velocity spectrum", "velocity", () => ({ unit: "mm/s RMS", markers: [SHAFT], top: (VELOCITY_ORDERS * rpm) / 60 })),
+    spectrumOf("Envelope spectrum", "envelope", () => ({
+      unit: rms,
+      threshold,
+      markers: chosen(),
+      top: spectra.envelope_top,
+    })),
+    spectrumOf("Velocity spectrum", "velocity", () => ({
+      unit: "mm/s RMS",
+      markers: [SHAFT],
+      top: (VELOCITY_ORDERS * rpm) / 60,
+    })),
     spectrumOf("Spectrum", "spectrum", () => ({ unit: rms, band: spectra.band, logarithmic: true }), false),
     waveformChart("Waveform", () => ({ curve: waveform, unit, rpm }), [listenButton(waveform)]),
   ].filter(Boolean);
@@ -45,7 +63,11 @@ export function drawAnalysis(element, spectra, baseline = null, view = {}) {
 
   function markerToggle(marker) {
     const text = `${marker.name} ${number((marker.order * rpm) / 60, 4)} Hz`;
-    const chip = toggle(text, marked.has(marker), (on) => (marked[on ? "add" : "delete"](marker), redraw()));
+    const chip = toggle(text, marked.has(marker), (on) => {
+      if (on) marked.add(marker);
+      else marked.delete(marker);
+      redraw();
+    });
     chip.title = marker.meaning;
     return chip;
   }
@@ -54,11 +76,31 @@ export function drawAnalysis(element, spectra, baseline = null, view = {}) {
     "div.tools",
     {},
     rpm && markers.map(markerToggle),
-    rpm && markers.some((marker) => marker.sidebands) && toggle("Sidebands", view.sidebands, (on) => change("sidebands", on)),
+    rpm &&
+      markers.some((marker) => marker.sidebands) &&
+      toggle("Sidebands", view.sidebands, (on) => change("sidebands", on)),
     baseline && toggle("Baseline", view.baseline, (on) => change("baseline", on)),
-    rpm && choice("Frequency axis", ["Hz", "Orders"], view.inOrders ? "Orders" : "Hz", (name) => change("inOrders", name === "Orders")),
+    rpm &&
+      choice("Frequency axis", ["Hz", "Orders"], view.inOrders ? "Orders" : "Hz", (name) =>
+        change("inOrders", name === "Orders"),
+      ),
   );
-  const missing = !spectra.velocity && h("p.soft", {}, "There is no velocity spectrum, because the signal is not calibrated as an acceleration.");
-  fill(element, tools, h("div.analysis", {}, charts.map((chart) => chart.element)), missing);
+  const missing =
+    !spectra.velocity &&
+    h(
+      "p.soft",
+      {},
+      "There is no velocity spectrum, because the signal is not calibrated as an acceleration.",
+    );
+  fill(
+    element,
+    tools,
+    h(
+      "div.analysis",
+      {},
+      charts.map((chart) => chart.element),
+    ),
+    missing,
+  );
   return redraw();
 }

@@ -33,7 +33,9 @@ export function toggle(text, pressed, onchange) {
 
 /** A row of buttons, of which one is pressed. */
 export function choice(label, names, chosen, onchoose) {
-  const buttons = names.map((name) => button(name, () => choose(name), { "aria-pressed": String(name === chosen) }));
+  const buttons = names.map((name) =>
+    button(name, () => choose(name), { "aria-pressed": String(name === chosen) }),
+  );
   function choose(name) {
     buttons.forEach((each, index) => (each.ariaPressed = String(names[index] === name)));
     onchoose(name);

@@ -9,7 +9,8 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 export function number(value, digits = 3) {
   if (!Number.isFinite(value)) return "–";
-  if (!numbers.has(digits)) numbers.set(digits, new Intl.NumberFormat("en", { maximumSignificantDigits: digits }));
+  if (!numbers.has(digits))
+    numbers.set(digits, new Intl.NumberFormat("en", { maximumSignificantDigits: digits }));
   return numbers.get(digits).format(value);
 }
 

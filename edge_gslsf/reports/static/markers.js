@@ -16,13 +16,27 @@ export function faultMarks(markers, shaft, [from, to]) {
       const x = harmonic * marker.order * shaft;
       for (const side of marker.sidebands ? SIDEBANDS : []) {
         const beside = x + side * marker.sidebands * shaft;
-        if (beside > from && beside < to) shapes.push({ ...upright(beside, { ...line, dash: "1px,3px" }), y1: 0.6 });
+        if (beside > from && beside < to)
+          shapes.push({ ...upright(beside, { ...line, dash: "1px,3px" }), y1: 0.6 });
       }
       if (x < from || x > to) continue;
       shapes.push(upright(x, line));
       // Each marker has its own row, so that the names of close frequencies stay readable.
-      const place = { x, yref: "paper", y: 1, yanchor: "bottom", yshift: -14 * row, bgcolor: colour("card"), borderpad: 0 };
-      annotations.push(label(harmonic === 1 ? marker.name : `${harmonic}×`, { ...place, font: { size: 11, color: line.color } }));
+      const place = {
+        x,
+        yref: "paper",
+        y: 1,
+        yanchor: "bottom",
+        yshift: -14 * row,
+        bgcolor: colour("card"),
+        borderpad: 0,
+      };
+      annotations.push(
+        label(harmonic === 1 ? marker.name : `${harmonic}×`, {
+          ...place,
+          font: { size: 11, color: line.color },
+        }),
+      );
     }
   });
   return { shapes, annotations };

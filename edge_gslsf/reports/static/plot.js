@@ -48,7 +48,9 @@ async function loadLibrary() {
       loading = null;
       reject(new Error("The server does not answer."));
     }
-    document.head.append(Object.assign(document.createElement("script"), { src: "/plotly.js", onload, onerror }));
+    document.head.append(
+      Object.assign(document.createElement("script"), { src: "/plotly.js", onload, onerror }),
+    );
   });
   await loading;
 }

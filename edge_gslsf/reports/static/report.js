@@ -10,7 +10,8 @@ import { waveformChart } from "reports/waveform.js";
 const CHARTS = {
   ...study,
   analysis: (element, { spectra }) => drawAnalysis(element, spectra),
-  trend: (element, { trend }) => trendChart(element, { hint: "Pick a moment to read its values, and drag to zoom." }).show(trend),
+  trend: (element, { trend }) =>
+    trendChart(element, { hint: "Pick a moment to read its values, and drag to zoom." }).show(trend),
   waveform(element, { title, curve, limit }) {
     const shown = { curve: Curve.unpack(curve), unit: "", limit };
     const chart = waveformChart(title, () => shown);

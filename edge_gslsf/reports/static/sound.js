@@ -16,7 +16,10 @@ export function listenButton(curve) {
     audio ??= new AudioContext();
     const peak = curve.values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
     const buffer = audio.createBuffer(1, curve.values.length, RATE);
-    buffer.copyToChannel(curve.values.map((value) => (value * LOUDNESS) / peak), 0);
+    buffer.copyToChannel(
+      curve.values.map((value) => (value * LOUDNESS) / peak),
+      0,
+    );
     playing = new AudioBufferSourceNode(audio, { buffer, playbackRate: 1 / (curve.step * RATE) });
     playing.onended = () => {
       playing = null;

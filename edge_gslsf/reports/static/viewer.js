@@ -19,7 +19,12 @@ export function viewer(title, chart, { hint = "", tools = [] } = {}) {
   let cursor = null;
   let listening = false;
   const readout = h("output.readout", {}, hint);
-  const canvas = h("div.plot", { tabindex: 0, role: "application", "aria-label": `${title}. ${KEYS}`, onkeydown });
+  const canvas = h("div.plot", {
+    tabindex: 0,
+    role: "application",
+    "aria-label": `${title}. ${KEYS}`,
+    onkeydown,
+  });
   const zoomButtons = h(
     "div.choice.zoom",
     {},
@@ -44,7 +49,8 @@ export function viewer(title, chart, { hint = "", tools = [] } = {}) {
     listening = true;
     canvas.on("plotly_relayout", (change) => {
       if (change["xaxis.autorange"]) zoomTo(null);
-      else if (Object.keys(change).some((key) => key.startsWith("xaxis.range"))) zoomTo(canvas.layout.xaxis.range.map(fromAxis));
+      else if (Object.keys(change).some((key) => key.startsWith("xaxis.range")))
+        zoomTo(canvas.layout.xaxis.range.map(fromAxis));
     });
     canvas.on("plotly_click", ({ points }) => {
       moveCursor(chart.snap(fromAxis(points[0].x), width() / 150));

@@ -31,10 +31,16 @@ export function waterfallChart(title, { rows, inOrders, unit, markers, top }) {
       line: { color: colour("pen-0"), width: index === rows.length - 1 ? 1.4 : 0.8 },
       hovertemplate: `${moment(rows[index].time)}<br>%{x:.4~r}, %{customdata:.3~r}<extra></extra>`,
     }));
-    const dated = rows.map((_, index) => index).filter((index) => floor(index) % Math.ceil(rows.length / MOST_DATES) === 0);
+    const dated = rows
+      .map((_, index) => index)
+      .filter((index) => floor(index) % Math.ceil(rows.length / MOST_DATES) === 0);
     const { shapes, annotations } = faultMarks(inOrders ? markers : [], 1, range);
-    if (cursor !== null) shapes.push({ ...upright(cursor, { color: colour("ink"), width: 1.5 }), layer: "above" });
-    const ticks = { tickvals: dated.map(floor), ticktext: dated.map((index) => shortMoment(rows[index].time)) };
+    if (cursor !== null)
+      shapes.push({ ...upright(cursor, { color: colour("ink"), width: 1.5 }), layer: "above" });
+    const ticks = {
+      tickvals: dated.map(floor),
+      ticktext: dated.map((index) => shortMoment(rows[index].time)),
+    };
     return draw(element, traces, {
       xaxis: axis(inOrders ? "orders of the shaft's speed" : "frequency, Hz", { range, showgrid: false }),
       yaxis: axis("", { fixedrange: true, showgrid: false, ...ticks }),
@@ -47,12 +53,15 @@ export function waterfallChart(title, { rows, inOrders, unit, markers, top }) {
   }
 
   function describe(x) {
-    const [first, last] = [curves[0], newest].map((curve) => number(curve.at(curve.peakNear(x, 2 * curve.step))));
+    const [first, last] = [curves[0], newest].map((curve) =>
+      number(curve.at(curve.peakNear(x, 2 * curve.step))),
+    );
     return `${number(x, 4)} ${inOrders ? "× shaft" : "Hz"} · from ${first} to ${last} ${unit}`;
   }
 
   const home = () => [0, Math.min(top || Infinity, newest.end)];
-  const hint = "The newest is in front, and all share one scale. A ridge that grows towards the front is a fault that grows.";
+  const hint =
+    "The newest is in front, and all share one scale. A ridge that grows towards the front is a fault that grows.";
   return viewer(title, { ...Curve.cursorOn(() => newest), home, draw: paint, describe }, { hint });
 }
 

@@ -11,8 +11,16 @@ const MOST_TURNS_MARKED = 24;
 export function waveformChart(title, get, tools = []) {
   function paint(element, range, cursor) {
     const { curve, unit, rpm, limit } = get();
-    const trace = { ...curve.extremes(range), mode: "lines", line: pen(0, 1), hovertemplate: "%{x:.4f} s, %{y:.3~r}<extra></extra>" };
-    const shapes = cursor === null ? [] : [upright(cursor, { color: colour("ink"), width: 1.5 }), ...turns(cursor, rpm, range)];
+    const trace = {
+      ...curve.extremes(range),
+      mode: "lines",
+      line: pen(0, 1),
+      hovertemplate: "%{x:.4f} s, %{y:.3~r}<extra></extra>",
+    };
+    const shapes =
+      cursor === null
+        ? []
+        : [upright(cursor, { color: colour("ink"), width: 1.5 }), ...turns(cursor, rpm, range)];
     return draw(element, [trace], {
       xaxis: axis("time, s", { range }),
       yaxis: axis(unit, { fixedrange: true, range: limit && [-limit, limit] }),

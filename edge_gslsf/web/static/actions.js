@@ -40,8 +40,24 @@ export function actionsOn(point, ondone) {
         title: "What was found?",
         text: "The label names this waveform's class when you train a model. Use normal for a false alarm.",
         field: [
-          h("label", {}, "Label", h("input", { name: "label", list: "labels", value: clip.label, required: true, maxlength: 60, autocomplete: "off" })),
-          h("datalist", { id: "labels" }, LABELS.map((value) => h("option", { value }))),
+          h(
+            "label",
+            {},
+            "Label",
+            h("input", {
+              name: "label",
+              list: "labels",
+              value: clip.label,
+              required: true,
+              maxlength: 60,
+              autocomplete: "off",
+            }),
+          ),
+          h(
+            "datalist",
+            { id: "labels" },
+            LABELS.map((value) => h("option", { value })),
+          ),
         ],
         confirm: "Save label",
         act: (form) => send("label", { clip: clip.id }, form.elements.label.value),
@@ -49,7 +65,12 @@ export function actionsOn(point, ondone) {
     note: () =>
       ask({
         title: "Add a note",
-        field: h("label", {}, "Note", h("textarea", { name: "note", rows: 4, required: true, maxlength: 1000 })),
+        field: h(
+          "label",
+          {},
+          "Note",
+          h("textarea", { name: "note", rows: 4, required: true, maxlength: 1000 }),
+        ),
         confirm: "Save note",
         act: (form) => send("note", {}, form.elements.note.value),
       }),
@@ -57,7 +78,12 @@ export function actionsOn(point, ondone) {
       ask({
         title: `Upload a model for ${point}`,
         text: "Choose a file that edge-gslsf train wrote. It is checked first, and the present model stays if it does not fit.",
-        field: h("label", {}, "Model file", h("input", { name: "model", type: "file", accept: ".npz", required: true })),
+        field: h(
+          "label",
+          {},
+          "Model file",
+          h("input", { name: "model", type: "file", accept: ".npz", required: true }),
+        ),
         confirm: "Upload",
         act: (form) => send("model", {}, form.elements.model.files[0]),
       }),

@@ -22,7 +22,8 @@ async function request(url, options, patience) {
 
 export const get = (path, query) => request(address(path, query), {}, PATIENCE);
 export const analyse = (path, query) => request(address(path, query), {}, LONG_PATIENCE);
-export const post = (path, query, body) => request(address(path, query), { method: "POST", body }, LONG_PATIENCE);
+export const post = (path, query, body) =>
+  request(address(path, query), { method: "POST", body }, LONG_PATIENCE);
 
 /** Wraps a request so that an answer which a later request has overtaken resolves to null. */
 export function latestOnly(ask) {

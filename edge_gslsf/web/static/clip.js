@@ -14,7 +14,15 @@ export function clipSection(point, actions) {
   const fetchClip = latestOnly((clip) => analyse("clip", { point, clip }));
   const view = {}; // the choices of axis and markers, which last from one waveform to the next
   const [title, tools, charts] = [h("h2", {}, "Waveform and spectra"), h("div.tools"), h("div")];
-  const summary = h("div", { "aria-live": "polite" }, h("p.empty.soft", {}, "No waveform was saved in this span. One is saved with each alert, and a few times a day."));
+  const summary = h(
+    "div",
+    { "aria-live": "polite" },
+    h(
+      "p.empty.soft",
+      {},
+      "No waveform was saved in this span. One is saved with each alert, and a few times a day.",
+    ),
+  );
   const element = h("section", { tabindex: -1 }, h("div.title", {}, title, tools), summary, charts);
 
   async function show(id, { reveal = false, picked = null } = {}) {
@@ -47,8 +55,15 @@ export function clipSection(point, actions) {
     update(tools, [earlier, later, current], () =>
       fill(
         tools,
-        h("div.choice", {}, button("← Earlier", () => show(earlier.id), { disabled: !earlier }), button("Later →", () => show(later.id), { disabled: !later })),
-        button(current.label ? `Label: ${current.label}…` : "Label…", () => actions.label(current), { "data-key": "label" }),
+        h(
+          "div.choice",
+          {},
+          button("← Earlier", () => show(earlier.id), { disabled: !earlier }),
+          button("Later →", () => show(later.id), { disabled: !later }),
+        ),
+        button(current.label ? `Label: ${current.label}…` : "Label…", () => actions.label(current), {
+          "data-key": "label",
+        }),
         h("a.button", { href: address("clip.wav", { point, clip: current.id }), download: true }, "Download"),
       ),
     );
@@ -63,7 +78,8 @@ export function clipSection(point, actions) {
 
   function showNearest(picked) {
     const away = (clip) => Math.abs(clip.time - picked);
-    if (clips.length) show(clips.reduce((best, clip) => (away(clip) < away(best) ? clip : best)).id, { picked });
+    if (clips.length)
+      show(clips.reduce((best, clip) => (away(clip) < away(best) ? clip : best)).id, { picked });
     element.scrollIntoView({ block: "nearest", behavior: "smooth" });
   }
 
@@ -74,8 +90,15 @@ function describe({ clip, baseline, facts }, picked) {
   const away = Math.abs(clip.time - picked);
   const parts = [
     ...facts,
-    picked && away > 60_000 && `the nearest saved, ${duration(away)} ${clip.time < picked ? "before" : "after"} the moment you picked`,
+    picked &&
+      away > 60_000 &&
+      `the nearest saved, ${duration(away)} ${clip.time < picked ? "before" : "after"} the moment you picked`,
     baseline ? `baseline from ${moment(baseline.time)}` : "no healthy waveform to compare it with",
   ];
-  return h("p", {}, clip.condition && [badge(clip.condition), " "], h("span.soft", {}, parts.filter(Boolean).join(" · ")));
+  return h(
+    "p",
+    {},
+    clip.condition && [badge(clip.condition), " "],
+    h("span.soft", {}, parts.filter(Boolean).join(" · ")),
+  );
 }

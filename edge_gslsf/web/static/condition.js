@@ -23,8 +23,27 @@ export function badge(condition) {
 
 /** What is left to show of a point when the server itself is out of reach. */
 export function unreachable(point) {
-  const headline = point.condition === "offline" ? point.headline : `Last seen: ${CONDITIONS[point.condition].toLowerCase()}`;
-  return { ...point, condition: "offline", headline, health: null, rpm: null, learnt: null, learning: null, reason: "", detail: "", advice: null, since: null, outlook: null, offers: [], notices: [], values: [] };
+  const headline =
+    point.condition === "offline"
+      ? point.headline
+      : `Last seen: ${CONDITIONS[point.condition].toLowerCase()}`;
+  return {
+    ...point,
+    condition: "offline",
+    headline,
+    health: null,
+    rpm: null,
+    learnt: null,
+    learning: null,
+    reason: "",
+    detail: "",
+    advice: null,
+    since: null,
+    outlook: null,
+    offers: [],
+    notices: [],
+    values: [],
+  };
 }
 
 export function meter(share, label) {
@@ -43,10 +62,17 @@ export function link(screen, name) {
 
 /** The top of the point and live screens. */
 export function heading(point, screen) {
-  const tab = (name, text) => h("a", { href: link(name, point.name), "aria-current": name === screen && "page" }, text);
+  const tab = (name, text) =>
+    h("a", { href: link(name, point.name), "aria-current": name === screen && "page" }, text);
   const place = [h("a", { href: "#/" }, "Plant"), point.asset && ` › ${point.asset}`];
   return [
-    h("div", {}, h("p.soft", {}, place), h("h1", {}, point.name), point.description && h("p.soft", {}, point.description)),
+    h(
+      "div",
+      {},
+      h("p.soft", {}, place),
+      h("h1", {}, point.name),
+      point.description && h("p.soft", {}, point.description),
+    ),
     h("nav.tabs", { "aria-label": "Views of this point" }, tab("point", "History"), tab("live", "Live")),
   ];
 }

@@ -15,7 +15,12 @@ function tell(text) {
 export function ask({ title, text, field, confirm, act }) {
   const problem = h("p.note.bad", { role: "alert", hidden: true });
   const submit = h("button.primary", {}, confirm);
-  const buttons = h("div.tools", {}, button("Cancel", () => dialog.close()), submit);
+  const buttons = h(
+    "div.tools",
+    {},
+    button("Cancel", () => dialog.close()),
+    submit,
+  );
   const form = h("form", { onsubmit }, h("h2", {}, title), text && h("p", {}, text), field, problem, buttons);
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
 

@@ -16,7 +16,12 @@ export function showLive(main, signal, name) {
   let held = null; // a spectrum that stays behind the live one, to compare two mountings
   let frozen = false;
   let charts = null;
-  const [top, messages, status, place] = [h("div.heading"), h("div"), h("section", { hidden: true }), h("div.live")];
+  const [top, messages, status, place] = [
+    h("div.heading"),
+    h("div"),
+    h("section", { hidden: true }),
+    h("div.live"),
+  ];
   const tools = h(
     "div.tools",
     {},
@@ -29,10 +34,21 @@ export function showLive(main, signal, name) {
 
   function redraw() {
     charts ??= [
-      spectrumChart("Spectrum", () => ({ curve: second.spectrum, baseline: held, baselineName: "kept", unit: `${second.unit} RMS`, rpm: point.rpm, logarithmic: true })),
+      spectrumChart("Spectrum", () => ({
+        curve: second.spectrum,
+        baseline: held,
+        baselineName: "kept",
+        unit: `${second.unit} RMS`,
+        rpm: point.rpm,
+        logarithmic: true,
+      })),
       waveformChart("Waveform", () => ({ curve: second.waveform, unit: second.unit, rpm: point.rpm })),
     ];
-    if (!place.firstChild) fill(place, charts.map((chart) => chart.element));
+    if (!place.firstChild)
+      fill(
+        place,
+        charts.map((chart) => chart.element),
+      );
     return Promise.all(charts.map((chart) => chart.redraw()));
   }
 

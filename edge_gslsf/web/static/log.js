@@ -15,18 +15,38 @@ export function logSection(point, actions, showClip) {
   function entry({ time, title, text, advice, condition, clip }) {
     const tools = clip && [
       button("Waveform", () => showClip(clip.id), { "data-key": `show ${clip.id}` }),
-      button(clip.label ? `Label: ${clip.label}…` : "Label…", () => actions.label(clip), { "data-key": `label ${clip.id}` }),
+      button(clip.label ? `Label: ${clip.label}…` : "Label…", () => actions.label(clip), {
+        "data-key": `label ${clip.id}`,
+      }),
     ];
-    const what = h("div", {}, h("b", {}, title), " ", condition && badge(condition), text && h("p", {}, text), advice && h("p.soft", {}, advice));
+    const what = h(
+      "div",
+      {},
+      h("b", {}, title),
+      " ",
+      condition && badge(condition),
+      text && h("p", {}, text),
+      advice && h("p.soft", {}, advice),
+    );
     return h("li", {}, h("time.soft", {}, moment(time)), what, h("div.tools", {}, tools));
   }
 
   function show(log) {
     const more = log.length > most && button(`Show all ${log.length}`, () => ((most = Infinity), show(log)));
-    const content = () => (log.length ? [h("ol.log", {}, log.slice(0, most).map(entry)), more] : h("p.empty.soft", {}, "No alerts, and no notes."));
+    const content = () =>
+      log.length
+        ? [h("ol.log", {}, log.slice(0, most).map(entry)), more]
+        : h("p.empty.soft", {}, "No alerts, and no notes.");
     update(list, [log, most], () => fill(list, content()));
   }
 
-  const download = h("a.button", { href: address("log.csv", { point }), download: true, "aria-label": "Download the log as CSV" }, "CSV");
-  return { element: h("section", {}, h("div.title", {}, h("h2", {}, "Alerts and notes"), download), list), show };
+  const download = h(
+    "a.button",
+    { href: address("log.csv", { point }), download: true, "aria-label": "Download the log as CSV" },
+    "CSV",
+  );
+  return {
+    element: h("section", {}, h("div.title", {}, h("h2", {}, "Alerts and notes"), download), list),
+    show,
+  };
 }

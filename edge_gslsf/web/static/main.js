@@ -5,7 +5,10 @@ import { showPlant } from "page/plant.js";
 import { showPoint } from "page/point.js";
 import { discard } from "reports/plot.js";
 
-const SCREENS = new Map([["point", showPoint], ["live", showLive]]);
+const SCREENS = new Map([
+  ["point", showPoint],
+  ["live", showLive],
+]);
 const main = document.querySelector("main");
 let leaving = new AbortController();
 

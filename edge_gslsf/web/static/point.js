@@ -24,14 +24,28 @@ export function showPoint(main, signal, name) {
     onpick: (time) => clip.showNearest(time),
     onspan: (span, clips) => (clip.offer(clips), waterfall.offer(span, clips)),
   });
-  const body = h("div", { hidden: true }, h("section", {}, status, tools), history.element, clip.element, waterfall.element, log.element);
+  const body = h(
+    "div",
+    { hidden: true },
+    h("section", {}, status, tools),
+    history.element,
+    clip.element,
+    waterfall.element,
+    log.element,
+  );
   fill(main, top, messages, body);
   document.title = `${name} · edge-gslsf`;
 
   function render() {
     body.hidden = false;
     update(top, [point.asset, point.description], () => fill(top, heading(point, "point")));
-    update(messages, [point.notices, point.offers], () => fill(messages, notices(point.notices), point.offers.map((offer) => offered(offer, actions))));
+    update(messages, [point.notices, point.offers], () =>
+      fill(
+        messages,
+        notices(point.notices),
+        point.offers.map((offer) => offered(offer, actions)),
+      ),
+    );
     fill(status, condition(point));
     update(tools, [point.can_undo, point.has_labels], () => fill(tools, buttons(point, actions)));
     log.show(point.log);
@@ -60,14 +74,24 @@ function condition(point) {
     h("div.verdict", {}, badge(point.condition), h("h2", {}, point.headline)),
     h("p.soft", {}, point.reason, " ", point.detail.replace(point.reason ?? "", "")),
     (outlook || point.advice) &&
-      h("div.note", {}, point.advice && h("div", {}, h("b", {}, "What to do: "), point.advice), outlook && h("div", {}, h("b", {}, "How fast: "), outlook)),
-    learnt !== null && h("p.note.learning", {}, meter(learnt, `${Math.floor(100 * learnt)}% learnt`), " ", learning),
+      h(
+        "div.note",
+        {},
+        point.advice && h("div", {}, h("b", {}, "What to do: "), point.advice),
+        outlook && h("div", {}, h("b", {}, "How fast: "), outlook),
+      ),
+    learnt !== null &&
+      h("p.note.learning", {}, meter(learnt, `${Math.floor(100 * learnt)}% learnt`), " ", learning),
     h(
       "dl.facts",
       {},
       health !== null && fact("Health", `${health} of 100`, meter(health / 100, CONDITIONS[point.condition])),
-      since && (point.condition === "offline" ? lasted("Silent for", since, point.now) : lasted("Alarm for", since, point.end)),
-      point.condition !== "offline" && fact("Speed", speed(point), point.rpm === null ? "not known" : point.rpm_source),
+      since &&
+        (point.condition === "offline"
+          ? lasted("Silent for", since, point.now)
+          : lasted("Alarm for", since, point.end)),
+      point.condition !== "offline" &&
+        fact("Speed", speed(point), point.rpm === null ? "not known" : point.rpm_source),
       point.values.map((value) => fact(...value)),
     ),
   );
@@ -88,6 +112,11 @@ function buttons(point, actions) {
     button("Relearn…", actions.relearn),
     point.can_undo && button("Undo last change…", actions.undo),
     button("Upload a model…", actions.upload),
-    point.has_labels && h("a.button", { href: address("labelled.zip", { point: point.name }), download: true }, "Download labelled waveforms"),
+    point.has_labels &&
+      h(
+        "a.button",
+        { href: address("labelled.zip", { point: point.name }), download: true },
+        "Download labelled waveforms",
+      ),
   ];
 }

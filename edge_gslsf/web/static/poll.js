@@ -12,11 +12,17 @@ export function poll(refresh, onlost, interval, signal) {
   async function again() {
     clearTimeout(timer);
     const began = performance.now();
-    const failure = await refresh().then(() => null, (error) => error);
+    const failure = await refresh().then(
+      () => null,
+      (error) => error,
+    );
     if (signal.aborted) return;
     lost.hidden = !failure;
     if (failure) {
-      lost.textContent = failure instanceof Refusal ? failure.message : `${failure.message} Nothing below is current. Trying again.`;
+      lost.textContent =
+        failure instanceof Refusal
+          ? failure.message
+          : `${failure.message} Nothing below is current. Trying again.`;
       onlost();
     } else {
       updated.textContent = `Updated ${new Date().toLocaleTimeString()}`;
@@ -41,7 +47,10 @@ export function update(element, data, build) {
   shown.set(element, text);
   const focused = element.contains(document.activeElement) && identity(document.activeElement);
   build();
-  if (focused) [...element.querySelectorAll("a, button")].find((each) => identity(each) === focused)?.focus({ preventScroll: true });
+  if (focused)
+    [...element.querySelectorAll("a, button")]
+      .find((each) => identity(each) === focused)
+      ?.focus({ preventScroll: true });
 }
 
 const identity = (element) => element.dataset.key ?? element.textContent;

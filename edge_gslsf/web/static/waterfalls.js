@@ -50,6 +50,8 @@ export function waterfallSection(point) {
     load();
   }
 
-  new IntersectionObserver((changes) => ((visible = changes.at(-1).isIntersecting), load()), { rootMargin: "300px" }).observe(element);
+  new IntersectionObserver((changes) => ((visible = changes.at(-1).isIntersecting), load()), {
+    rootMargin: "300px",
+  }).observe(element);
   return { element, offer };
 }
