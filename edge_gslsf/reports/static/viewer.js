@@ -94,7 +94,10 @@ export function viewer(title, chart, { hint = "", tools = [] } = {}) {
       "-": () => zoomBy(2),
       0: () => zoomTo(null),
       Enter: () => cursor !== null && chart.onpick?.(cursor),
-      Escape: () => ((cursor = null), redraw()),
+      Escape: () => {
+        cursor = null;
+        redraw();
+      },
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -28,7 +28,10 @@ export function historySection(name, { onpick, onspan }) {
     hint,
     tools: [spans, download],
     onpick,
-    onzoom: (range) => ((zoomed = range), reload()),
+    onzoom: (range) => {
+      zoomed = range;
+      reload();
+    },
   });
   const element = h("section.history", {}, chartElement, empty);
 

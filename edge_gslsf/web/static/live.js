@@ -26,7 +26,10 @@ export function showLive(main, signal, name) {
     "div.tools",
     {},
     toggle("Freeze", false, (on) => (frozen = on)),
-    toggle("Keep this spectrum to compare", false, (on) => ((held = on ? second.spectrum : null), redraw())),
+    toggle("Keep this spectrum to compare", false, (on) => {
+      held = on ? second.spectrum : null;
+      redraw();
+    }),
   );
   const signalSection = h("section", { hidden: true }, tools, place);
   fill(main, top, messages, status, signalSection);

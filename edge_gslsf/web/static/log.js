@@ -32,7 +32,12 @@ export function logSection(point, actions, showClip) {
   }
 
   function show(log) {
-    const more = log.length > most && button(`Show all ${log.length}`, () => ((most = Infinity), show(log)));
+    const more =
+      log.length > most &&
+      button(`Show all ${log.length}`, () => {
+        most = Infinity;
+        show(log);
+      });
     const content = () =>
       log.length
         ? [h("ol.log", {}, log.slice(0, most).map(entry)), more]

@@ -30,7 +30,10 @@ export function showPlant(main, signal) {
   fill(main, h("div.heading", {}, title, search), messages, tiles, list, instead);
 
   function tile(condition, amount) {
-    const onclick = () => ((only = only === condition ? null : condition), render());
+    const onclick = () => {
+      only = only === condition ? null : condition;
+      render();
+    };
     const attributes = {
       type: "button",
       class: condition,

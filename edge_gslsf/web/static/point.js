@@ -22,7 +22,10 @@ export function showPoint(main, signal, name) {
   const log = logSection(name, actions, (id) => clip.show(id, { reveal: true }));
   const history = historySection(name, {
     onpick: (time) => clip.showNearest(time),
-    onspan: (span, clips) => (clip.offer(clips), waterfall.offer(span, clips)),
+    onspan: (span, clips) => {
+      clip.offer(clips);
+      waterfall.offer(span, clips);
+    },
   });
   const body = h(
     "div",

@@ -15,7 +15,10 @@ export function waterfallSection(point) {
   let kind = "Envelope";
   const fetchRows = latestOnly((span) => analyse("waterfall", { point, ...span }));
   const place = h("div");
-  const kinds = choice("Kind of spectrum", Object.keys(KINDS), kind, (name) => ((kind = name), render()));
+  const kinds = choice("Kind of spectrum", Object.keys(KINDS), kind, (name) => {
+    kind = name;
+    render();
+  });
   const element = h("section", { hidden: true }, h("div.title", {}, h("h2", {}, "Waterfall"), kinds), place);
 
   function replace(content) {
@@ -50,8 +53,12 @@ export function waterfallSection(point) {
     load();
   }
 
-  new IntersectionObserver((changes) => ((visible = changes.at(-1).isIntersecting), load()), {
-    rootMargin: "300px",
-  }).observe(element);
+  new IntersectionObserver(
+    (changes) => {
+      visible = changes.at(-1).isIntersecting;
+      load();
+    },
+    { rootMargin: "300px" },
+  ).observe(element);
   return { element, offer };
 }
