@@ -71,8 +71,8 @@ def labelled_entries(data: Path, rate: float | None = None, channel: str | None 
     for entry in entries:
         if entry.label is None:
             raise InputError(f"{data}: {entry.path.name} has no label; fill in the manifest's label column")
-        if re.search(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]", entry.label):  # no terminal or message could show it
-            raise InputError(f"{data}: the label {entry.label!a} is not plain UTF-8 text; rename it")
+        if re.search("[\ud800-\udfff]", entry.label):  # no JSON message could carry it
+            raise InputError(f"{data}: the name of the folder {entry.label!a} is not UTF-8; rename it")
     spellings: dict[str, str | None] = {}  # labels that differ only in letter case are one
     return [replace(e, label=spellings.setdefault(str(e.label).casefold(), e.label)) for e in entries]
 

@@ -137,11 +137,10 @@ def test_whole_numbers_may_be_written_as_decimals(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
-@pytest.mark.parametrize("name", [b"Au\xdfen", b"\x1b[31mworn", "\x9b31mworn".encode()])
-def test_a_label_that_no_message_could_carry_is_refused(tmp_path, name):
-    (folder := tmp_path / name.decode(errors="surrogateescape")).mkdir()
+def test_a_label_that_no_message_could_carry_is_refused(tmp_path):
+    (folder := tmp_path / b"Au\xdfen".decode(errors="surrogateescape")).mkdir()
     (folder / "a.wav").write_bytes(b"RIFF")
-    with pytest.raises(InputError, match="not plain UTF-8 text; rename it"):
+    with pytest.raises(InputError, match="not UTF-8; rename it"):
         labelled_entries(tmp_path)
 
 
