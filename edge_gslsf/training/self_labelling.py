@@ -19,6 +19,7 @@ NO_LABEL = -1
 MOST_WINDOWS = 4000  # grouping them takes time and memory by their square
 GROUP_WINDOWS = 12  # on average: about a second
 LEAST_GROUPS_PER_CLASS = 4
+CLOSE_FIT = 0.8  # a novelty
 SHARES = 0.4, 0.7, 1.0  # of each class's groups, learnt in each round
 LEAST_PROBABILITY = 0.5
 CHAIN_ODDS = 3  # the factor by which the chain's vote raises a class's probability
@@ -36,8 +37,12 @@ def self_label(model: Model, training: Training, windows: Array) -> tuple[Model,
     rows = np.unique(np.linspace(0, len(windows) - 1, MOST_WINDOWS).round().astype(int))
     windows = windows[rows]
     features = model.transform(windows)
-    groups = _groups(features * training.scale, len(model.classes))
-    present = _faults_present(model, features, groups)
+    count = max(len(windows) // GROUP_WINDOWS, 1)
+    # A few odd windows can resemble any class, so a class counts as present only by groups of full size.
+    whole, groups = _groupings(
+        features * training.scale, count, max(count, LEAST_GROUPS_PER_CLASS * len(model.classes))
+    )
+    present = _faults_present(model, features, whole)
     # A few classes that alone learnt of another speed would claim all that runs at that speed.
     if 2 * len(present) <= np.count_nonzero(~model.healthy):
         return model, {}
@@ -57,27 +62,26 @@ def self_label(model: Model, training: Training, windows: Array) -> tuple[Model,
     return refined, {str(model.classes[label]): int(np.sum(learnt[groups] == label)) for label in present}
 
 
-def _groups(features: Array, n_classes: int) -> Array:
-    """Each window's group, counted from 0. Their order in time is not needed, so it may be any."""
+def _groupings(features: Array, *counts: int) -> list[Array]:
+    """For each number of groups, each window's group, counted from 0. The windows may be in any order."""
     from scipy.cluster.hierarchy import fcluster, linkage  # slow to load, and seldom needed
     from scipy.spatial.distance import squareform
 
     if len(features) == 1:
-        return np.zeros(1, int)
-    count = max(len(features) // GROUP_WINDOWS, LEAST_GROUPS_PER_CLASS * n_classes)
+        return [np.zeros(1, int) for _ in counts]
     tree = linkage(squareform(_distances(features), checks=False), "ward")
-    return fcluster(tree, count, "maxclust") - 1
+    return [fcluster(tree, count, "maxclust") - 1 for count in counts]
 
 
 def _faults_present(model: Model, features: Array, groups: Array) -> Array:
-    """The fault classes that some group fits as it is, by the test of novelty that a verdict applies."""
+    """The fault classes that some group fits closely, by the test of novelty that a verdict applies."""
     assert model.novelty
     decibels, present = model.decibels(features), set()
     for group, probabilities in enumerate(_means(model.classify(features), groups)):
         label = int(probabilities.argmax())
         if model.healthy[label] or label in present:
             continue
-        if model.novelty.change(decibels[groups == group], label, False, probabilities[label]) <= 1:
+        if model.novelty.change(decibels[groups == group], label, False, probabilities[label]) <= CLOSE_FIT:
             present.add(label)
     return np.array(sorted(present), int)
 

@@ -110,3 +110,9 @@ def test_other_conditions_are_learnt_without_their_labels(data, rig, condition, 
 def test_misleading_data_costs_nothing(data, rig, condition, case):
     without, with_, _, made_healthy = run_trial(load_rig(data, rig), condition, 1, 0, case)
     assert with_ >= without - 0.5 and not made_healthy
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_unknown_fault_passes_for_several_known_ones(data, seed):
+    case = "only a fault of no known class"
+    assert run_trial(load_rig(data, "hit-sm"), "900", 1, seed, case)[2] == 0
