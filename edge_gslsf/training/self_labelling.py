@@ -19,7 +19,7 @@ NO_LABEL = -1
 MOST_WINDOWS = 4000  # grouping them takes time and memory by their square
 GROUP_WINDOWS = 12  # on average: about a second
 LEAST_GROUPS_PER_CLASS = 4
-CLOSE_FIT = 0.8  # a novelty
+CLOSE_FIT = 0.6  # a novelty; a fault of another size than a known one can reach below 1
 SHARES = 0.4, 0.7, 1.0  # of each class's groups, learnt in each round
 LEAST_PROBABILITY = 0.5
 CHAIN_ODDS = 3  # the factor by which the chain's vote raises a class's probability
@@ -42,11 +42,12 @@ def self_label(model: Model, training: Training, windows: Array) -> tuple[Model,
     whole, groups = _groupings(
         features * training.scale, count, max(count, LEAST_GROUPS_PER_CLASS * len(model.classes))
     )
-    present = _faults_present(model, features, whole)
+    fits = _best_fits(model, features, whole)
     # A few classes that alone learnt of another speed would claim all that runs at that speed.
-    if 2 * len(present) <= np.count_nonzero(~model.healthy):
+    if 2 * np.count_nonzero(fits <= CLOSE_FIT) <= np.count_nonzero(~model.healthy):
         return model, {}
 
+    present = np.flatnonzero(fits <= 1)
     copies = training.copies_of(windows, groups, training.recipe.copies)
     chains = _Chains(model, training, _means(features, groups), copies)
     refined, learnt = model, np.full(groups.max() + 1, NO_LABEL)
@@ -73,17 +74,16 @@ def _groupings(features: Array, *counts: int) -> list[Array]:
     return [fcluster(tree, count, "maxclust") - 1 for count in counts]
 
 
-def _faults_present(model: Model, features: Array, groups: Array) -> Array:
-    """The fault classes that some group fits closely, by the test of novelty that a verdict applies."""
+def _best_fits(model: Model, features: Array, groups: Array) -> Array:
+    """For each fault class, the least novelty of the groups that it is given; infinite for other classes."""
     assert model.novelty
-    decibels, present = model.decibels(features), set()
+    decibels, fits = model.decibels(features), np.full(len(model.classes), np.inf)
     for group, probabilities in enumerate(_means(model.classify(features), groups)):
         label = int(probabilities.argmax())
-        if model.healthy[label] or label in present:
-            continue
-        if model.novelty.change(decibels[groups == group], label, False, probabilities[label]) <= CLOSE_FIT:
-            present.add(label)
-    return np.array(sorted(present), int)
+        if not model.healthy[label]:
+            novelty = model.novelty.change(decibels[groups == group], label, False, probabilities[label])
+            fits[label] = min(fits[label], novelty)
+    return fits
 
 
 class _Chains:
