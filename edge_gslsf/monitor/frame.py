@@ -6,6 +6,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.monitor.shaft import Shaft
+from edge_gslsf.monitor.envelope import Envelopes, demodulate, envelope_rate
 
 LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
 FADE = 0.005  # the share of a frame that is faded in and out
@@ -19,6 +20,7 @@ class Frame:
         self.lowest, self.highest = float(samples.min()), float(samples.max())
         self.is_finite = self.lowest > -LARGEST and self.highest < LARGEST
         self.shaft: Shaft | None = None  # set once the speed has been established
+        self._envelopes: tuple[int, float, Envelopes] | None = None
 
     @cached_property
     def mean(self) -> float:
@@ -58,6 +60,20 @@ class Frame:
         bins = self.spectrum[: round(LOW_BAND * self.seconds) + 2]
         windowed = bins[1:-1] - (bins[:-2] + bins[2:]) / 2
         return np.arange(1, len(bins) - 1) / self.seconds, np.abs(windowed) ** 2 * (2 / 1.5)
+
+    def envelopes(self, fewest: float = 0) -> Envelopes:
+        """Of `shape`, with at least so many samples a second."""
+        rate, gain = (
+            envelope_rate(self.sample_rate, fewest),
+            self.shaft.change * self.seconds if self.shaft else 0,
+        )
+        if not self._envelopes or self._envelopes[0] < rate or self._envelopes[1] != gain:
+            self._envelopes = (
+                rate,
+                gain,
+                demodulate(self.spectrum, self.sample_rate, self.seconds, rate, gain),
+            )
+        return self._envelopes[2]
 
 
 @lru_cache(maxsize=8)

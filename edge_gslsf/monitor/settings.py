@@ -15,6 +15,7 @@ from edge_gslsf.monitor.verdict import check_limits
 
 MAX_RPM = 200_000
 SLOWEST_RPM = 1.0  # any less is a standstill, where a smoothing filter has come to rest
+HINT_TOLERANCE = 0.06  # the true speed lies within this share of one that is given or reported
 MAX_BEARINGS, MAX_PULSES = 8, 10_000
 
 Speed = float | tuple[float, float]

@@ -1,4 +1,4 @@
-"""How the shaft turned during one frame."""
+"""How the shaft has turned, up to the end of a frame."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,17 +8,25 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.monitor.verdict import SpeedSource
 
+KNOTS = np.linspace(-1, 0, 17)
+ALL_ALONG = 10_000.0  # seconds; longer than any examination looks back
+
 
 @dataclass(frozen=True, eq=False)
 class Shaft:
+    """The angle may reach back over earlier frames, where this frame has shown it better."""
+
     rpm: float  # the mean over the frame
     source: SpeedSource
-    angle: Array  # in turns from 0, at evenly spaced times from the frame's start to its end
+    times: Array  # seconds from the frame's end, rising to 0
+    turns: Array  # the angle at those times, rising to 0
     change: float = 0.0  # the share of its speed that the shaft gains in a second
 
     @classmethod
-    def steady(cls, rpm: float, source: SpeedSource, duration: float) -> Self:
-        return cls(rpm, source, np.array([0, rpm / 60 * duration]))
+    def steady(cls, rpm: float, source: SpeedSource, seconds: float = ALL_ALONG) -> Self:
+        """At this speed for the last `seconds`."""
+        times = np.array([-seconds, 0])
+        return cls(rpm, source, times, times * rpm / 60)
 
     @property
     def measured(self) -> bool:

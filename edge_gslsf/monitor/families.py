@@ -1,0 +1,187 @@
+"""Families of lines in an envelope spectrum: a line with its harmonics, and perhaps sidebands."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.monitor.order_spectrum import BINS_PER_ORDER, OrderSpectrum
+from edge_gslsf_kernels.orders import family_scores
+
+HARMONICS = np.arange(1, 5)
+SYNCHRONOUS = 0.005  # this near a whole order, a line is the shaft's
+# Noise puts two lines this far over the floor into one family in about one search of 10⁸.
+SIGNIFICANT = 13
+# Sound bearings show faint lines too, which any record makes significant if it is long enough. So a line
+# must also hold as much power as this many orders of the floor, after allowing for the noise upon it.
+SUBSTANTIAL, NOISE_AMPLITUDE = 1 / 3, 1.5
+UNSURE = 1.5  # times as much is needed without a measured speed, since more orders could then fit
+LOWEST_ORDER, HIGHEST_ORDER = 0.15, 15  # of a family that no bearing foretells
+SHARP = 0.05  # the least power of the third or fourth line of impacts, over that of the first
+MOST_TEETH, TOOTH_SHARE, COMB_SHARE = 40, 1 / 3, 0.6
+_TEETH = np.array([(n, j / n) for n in range(2, MOST_TEETH + 1) for j in range(1, 2 * n) if j != n]).T
+
+
+class Family(NamedTuple):
+    order: float  # of its first line
+    band: int
+    strength: float  # 1 is just enough to count
+
+
+class FamilySearch:
+    """The families of one spectrum. With `shaft_known`, lines at whole orders are the shaft's and left out."""
+
+    def __init__(self, spectrum: OrderSpectrum, shaft_known: bool) -> None:
+        self.spectrum, self._shaft_known = spectrum, shaft_known
+        self.needed = power_needed(spectrum.turns) * (1 if shaft_known else UNSURE)
+        self.is_flat = bool(spectrum.power.max() < self.needed)
+
+    @cached_property
+    def _power(self) -> Array:
+        raw, turns = self.spectrum.power, self.spectrum.turns
+        return _without_shaft_lines(raw, turns) if self._shaft_known else raw
+
+    def near(self, order: float, tolerance: float, spacing: float, lines: int, most: int) -> list[Family]:
+        """The strongest families within a share of `order`, each with at least so many `lines`.
+
+        A pair of sidebands, `spacing` orders to each side, can stand in for the line between them.
+        """
+        orders, bins = _candidates(order, tolerance, spacing, self._shaft_known)
+        if self._power.take(bins[:2, 0], axis=1, mode="clip").max(initial=0) < self.needed:
+            return []
+        found = self._power.take(bins, axis=1, mode="clip")
+        found = np.maximum(found[:, 0], found[:, 1:].min(axis=1)) if spacing else found[:, 0]
+        # One line could be anything, so a family is as strong as its weaker line.
+        overtone = found[:, 1:lines].min(axis=1) if lines > 2 else found[:, 1:].max(axis=1)
+        return self._strongest(orders, np.minimum(found[:, 0], overtone), most)
+
+    def anywhere(self, most: int) -> list[Family]:
+        """The strongest families at any order."""
+        orders, scores = self._scores(self._power)
+        if not scores.any():
+            return []
+        allowed = orders >= max(LOWEST_ORDER, 3 / self.spectrum.turns)
+        return self._strongest(orders, scores * (allowed & _off_the_shaft(orders, self._shaft_known)), most)
+
+    def sharp_at_a_whole_order(self) -> Family | None:
+        """The strongest family at a whole order above 2, if its lines fall off slowly, as impacts' do."""
+        orders, scores = self._scores(self.spectrum.power)
+        scores *= (orders > 2.5) & ~_off_the_shaft(orders, shaft_known=True)
+        band, best = divmod(int(scores.argmax()), len(orders))
+        first, _, *higher = self._at(band, self._refined(orders[best], band, self.spectrum.power) * HARMONICS)
+        sharp = max(higher) > max(SHARP * first, self.needed)
+        return Family(float(orders[best]), band, float(scores[band, best]) / self.needed) if sharp else None
+
+    def lone_line(self) -> Family:
+        """The strongest line above order 2 that is well clear of the shaft's, with harmonics or without."""
+        bins = _CLEAR_BINS[: np.searchsorted(_CLEAR_BINS, self._power.shape[1])]
+        band, at = divmod(int(self._power.take(bins, axis=1).argmax()), len(bins))
+        return Family(
+            float(bins[at]) / BINS_PER_ORDER, band, float(self._power[band, bins[at]]) / self.needed
+        )
+
+    def comb_teeth(self, family: Family) -> int:
+        """n, if the family is only every n-th tooth of a finer comb, as a slow knock gives. Otherwise 1."""
+        counts, shares = _TEETH[0].astype(np.intp), _TEETH[1]
+        stand = self._at(family.band, family.order * shares) > TOOTH_SHARE * family.strength * self.needed
+        standing = np.bincount(counts, stand)[2:] / np.bincount(counts)[2:]
+        teeth = np.arange(2, MOST_TEETH + 1)
+        standing[family.order / teeth * self.spectrum.turns < 3] = 0  # too fine to be told apart
+        return int(teeth[standing >= max(0.9 * standing.max(), COMB_SHARE)].max(initial=1))
+
+    def is_in_comb(self, family: Family, base: float, tolerance: float) -> bool:
+        """Whether the family belongs to a comb whose spacing is within a share of `base`."""
+        teeth = round(family.order / base)
+        if teeth < 2 or abs(family.order / teeth / base - 1) > tolerance:
+            return False
+        # These teeth lie furthest from the family, and so are least likely to be its sidebands.
+        between = np.array([teeth + teeth // 2, 2 * teeth - teeth // 2, 2 * teeth + teeth // 2]) / teeth
+        stand = self._at(family.band, family.order * between) > TOOTH_SHARE * family.strength * self.needed
+        return bool(np.count_nonzero(stand) >= 2)
+
+    def sidebands(self, family: Family, spacing: float) -> float:
+        """The power of the weaker side's sidebands over that of the lines, for the first two harmonics."""
+        orders = family.order * HARMONICS[:2, None] + [0, -spacing, spacing]
+        lines, below, above = np.maximum(self._at(family.band, orders) - 1, 0).sum(axis=0).tolist()
+        return min(below, above) / max(lines, 1)
+
+    def bands_showing(self, family: Family) -> list[int]:
+        return np.flatnonzero(
+            self.spectrum.power[:, round(family.order * BINS_PER_ORDER)] >= self.needed
+        ).tolist()
+
+    def shaft_share(self, family: Family) -> float:
+        """The power of the shaft's first two lines over that of the family's."""
+        shaft = self._at(family.band, np.outer(HARMONICS[:2], np.linspace(0.97, 1.03, 9))).max(axis=1).sum()
+        return float(shaft / self._at(family.band, family.order * HARMONICS[:2]).sum())
+
+    def harmonics(self, family: Family) -> int:
+        """How many of its lines are significant."""
+        return int(np.count_nonzero(self._at(family.band, family.order * HARMONICS) >= SIGNIFICANT))
+
+    def _scores(self, power: Array) -> tuple[Array, Array]:
+        """Orders, and the strength of a family that starts at each, (bands, orders)."""
+        last = min(HIGHEST_ORDER * BINS_PER_ORDER, power.shape[1] // 2)
+        scores = np.empty((len(power), last), np.float32)
+        family_scores(power, self.needed, len(HARMONICS), scores)
+        return np.arange(last) / BINS_PER_ORDER, scores
+
+    def _at(self, band: int, orders: Array) -> Array:
+        return self.spectrum.power[band].take(_bins(orders), mode="clip")
+
+    def _strongest(self, orders: Array, scores: Array, most: int) -> list[Family]:
+        """From `scores` (bands, orders). Each family hides its neighbourhood from the next."""
+        families = []
+        while len(families) < most and scores.max(initial=0) >= self.needed:
+            band, best = divmod(int(scores.argmax()), len(orders))
+            order = self._refined(float(orders[best]), band, self._power)
+            if _off_the_shaft(np.array(order), self._shaft_known):
+                families.append(Family(order, band, float(scores[band, best]) / self.needed))
+            scores[:, np.abs(orders - orders[best]) < 1.5 / self.spectrum.turns] = 0
+        return families
+
+    def _refined(self, order: float, band: int, spectrum: Array) -> float:
+        """The order nearby at which the harmonics are strongest together."""
+        orders = order + np.linspace(-0.4, 0.4, 17) / self.spectrum.turns
+        power = spectrum[band].take(_bins(np.outer(HARMONICS, orders)), mode="clip")
+        sums = np.sqrt(np.maximum(power, 0)).sum(axis=0)
+        return float(orders[sums >= 0.99 * sums.max()].mean())
+
+
+def power_needed(turns: float) -> float:
+    """The power over the floor that two lines of a family must have."""
+    return max(SIGNIFICANT, ((SUBSTANTIAL * turns) ** 0.5 + NOISE_AMPLITUDE) ** 2)
+
+
+def _bins(orders: Array) -> Array:
+    return np.rint(orders * BINS_PER_ORDER).astype(np.intp)
+
+
+def _off_the_shaft(orders: Array, shaft_known: bool) -> Array:
+    return np.abs(orders - np.rint(orders)) > (SYNCHRONOUS * np.minimum(orders, 10) if shaft_known else -1)
+
+
+@lru_cache(maxsize=256)
+def _candidates(order: float, tolerance: float, spacing: float, shaft_known: bool) -> tuple[Array, Array]:
+    """The orders to try, and their bins: (line and sidebands, harmonics, orders)."""
+    orders = np.arange(order * (1 - tolerance), order * (1 + tolerance), 1 / (BINS_PER_ORDER * HARMONICS[-1]))
+    orders = orders[_off_the_shaft(orders, shaft_known)]
+    sidebands = np.array([0, -spacing, spacing] if spacing else [0])
+    return orders, _bins(np.outer(HARMONICS, orders) + sidebands[:, None, None])
+
+
+def _without_shaft_lines(power: Array, turns: float) -> Array:
+    """Take away twice the most that the line at each whole order can leak into its neighbours."""
+    by_order = power.reshape(len(power), -1, BINS_PER_ORDER)
+    distance = np.arange(BINS_PER_ORDER, dtype=np.float32) * (turns / BINS_PER_ORDER)
+    leak = 2 / np.maximum(np.pi * distance, 1) ** 2
+    lines = by_order[:, :, :1].copy()
+    lines[:, 0] = 0
+    cleaned = by_order - lines * leak
+    cleaned[:, :-1, 1:] -= lines[:, 1:] * leak[:0:-1]
+    return cleaned.reshape(power.shape)
+
+
+_ORDERS = np.arange(2 * BINS_PER_ORDER, HIGHEST_ORDER * BINS_PER_ORDER) / BINS_PER_ORDER
+_CLEAR_BINS = _bins(_ORDERS[np.abs(_ORDERS - np.rint(_ORDERS)) > 0.05 + 0.02 * _ORDERS])

@@ -1,0 +1,117 @@
+"""The envelope over the latest turns of the shaft, and its spectrum in orders."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.monitor.envelope import bands_at
+from edge_gslsf.monitor.floor import TINY, noise_floor
+from edge_gslsf.monitor.frame import FADE, Frame
+from edge_gslsf.monitor.recent import Recent
+from edge_gslsf.monitor.shaft import Shaft
+from edge_gslsf_kernels.orders import average_between
+
+BINS_PER_ORDER = 128
+MOST_TURNS = BINS_PER_ORDER // 2  # so that a line is at least two bins wide
+FEWEST_KEPT, SECONDS_KEPT = 32, 8  # a slow shaft is remembered for fewer turns, to follow changes sooner
+LEVEL_TURNS = 8
+FLOOR_ORDERS = 2  # the reach of the noise floor
+OVERSAMPLING = 2.0
+
+
+class OrderSpectrum(NamedTuple):
+    power: Array  # (bands, orders × BINS_PER_ORDER): over the noise floor near it, so noise is exponential
+    floor: Array  # the same shape: the floor's mean square, in the signal's unit
+    turns: float
+    hertz: float  # the shaft's speed
+
+    def amplitude(self, band: int, order: float) -> float:
+        """The RMS of the strongest of the first three lines of a family."""
+        bins = np.rint(order * BINS_PER_ORDER * np.arange(1, 4)).astype(np.intp)
+        return math.sqrt(
+            (self.power[band].take(bins, mode="clip") * self.floor[band].take(bins, mode="clip")).max()
+        )
+
+
+class EnvelopeHistory:
+    """Keeps the envelope against time and the shaft's angle beside it, so that the angle can be revised."""
+
+    def __init__(self, sample_rate: float, highest_order: float) -> None:
+        self.bands = bands_at(sample_rate)
+        self._orders = FLOOR_ORDERS * int(highest_order / FLOOR_ORDERS + 1)
+        self._per_turn = min(factor << int(2.4 * self._orders / factor).bit_length() for factor in (4, 5))
+        self._recent = Recent()
+        self.reset()
+
+    def reset(self) -> None:
+        self._recent.clear()
+        self._level = np.zeros((len(self.bands), 1), np.float32)
+        self._times = self._turns = np.zeros(1)  # both rise to 0, at the end of the last frame
+        self._hertz = 1.0
+
+    @property
+    def turns(self) -> float:
+        """How many turns the spectrum covers."""
+        wanted = min(max(self._hertz * SECONDS_KEPT, FEWEST_KEPT), MOST_TURNS)
+        return min(-float(self._turns[0]), wanted)
+
+    def add(self, frame: Frame, shaft: Shaft, follows_on: bool) -> None:
+        """Unless the shaft `follows_on` from the last one, the spectrum reaches back no further than it does."""
+        self._hertz = hertz = shaft.rpm / 60
+        rate = self._recent.rate_for(min(OVERSAMPLING * self._orders * hertz, frame.sample_rate / 2))
+        seconds_kept = 1.25 * min(max(SECONDS_KEPT, FEWEST_KEPT / hertz), MOST_TURNS / hertz)
+        self._recent.add(self._modulation(frame, rate), rate, seconds_kept)
+        self._extend_angle(shaft, frame.seconds, follows_on)
+
+    def spectrum(self) -> OrderSpectrum:
+        turns, recent = self.turns, self._recent
+        count = int(turns * self._per_turn)
+        times = np.interp(np.arange(-count, 1) / self._per_turn, self._turns, self._times)
+        # NumPy transforms the rows side by side, four times as fast, only if it need not pad them itself.
+        padded = np.zeros((1, len(self.bands), BINS_PER_ORDER * self._per_turn), np.float32)
+        average_between(recent.rows, ((times + recent.seconds) * recent.rate)[None], padded)
+        lines = np.fft.rfft(padded[0], norm="forward")[:, : self._orders * BINS_PER_ORDER]
+        power = np.square(np.abs(lines))
+        floor = noise_floor(power, FLOOR_ORDERS * BINS_PER_ORDER)
+        power /= floor
+        # A band carries no modulation faster than its own width.
+        for row, reach in zip(power, self.reaches, strict=True):
+            row[round(reach * BINS_PER_ORDER) :] = 0
+        scale = 2 * (self._level.astype(float) * padded.shape[2] / max(count, 1)) ** 2
+        return OrderSpectrum(power, floor * scale, turns, self._hertz)
+
+    @property
+    def reaches(self) -> list[float]:
+        """The highest order that each band can show."""
+        return [0.6 * (high - low) / self._hertz for low, high in self.bands]
+
+    def _modulation(self, frame: Frame, rate: float) -> Array:
+        """Each band's envelope at `rate`, as a share of its level and about it."""
+        envelopes = frame.envelopes(rate).samples
+        # The level follows over several turns, or it would swallow the impacts of a slow shaft.
+        weight = frame.seconds / max(
+            min(self._recent.seconds + frame.seconds, LEVEL_TURNS / self._hertz), frame.seconds
+        )
+        self._level += weight * (envelopes.mean(axis=1, keepdims=True) * frame.peak - self._level)
+        modulation = envelopes * (frame.peak / (self._level + TINY)) - 1
+        faded = int(FADE * modulation.shape[1]) + 1
+        modulation[:, :faded] = modulation[:, -faded:] = 0
+        if (length := max(round(rate * frame.seconds), 1)) == modulation.shape[1]:
+            return modulation
+        averaged = np.empty((1, len(modulation), length), np.float32)
+        average_between(modulation, np.linspace(0, modulation.shape[1], length + 1)[None], averaged)
+        return averaged[0]
+
+    def _extend_angle(self, shaft: Shaft, seconds: float, follows_on: bool) -> None:
+        """The shaft's account replaces the earlier one as far back as it reaches."""
+        times = self._times - seconds
+        older = (times < shaft.times[0] - 1e-6) & follows_on
+        joint = np.interp(shaft.times[0], times, self._turns)
+        times = np.concatenate([times[older], shaft.times])
+        turns = np.concatenate([self._turns[older] - joint + shaft.turns[0], shaft.turns])
+        start = max(-self._recent.seconds, times[0])
+        kept = times > start + 1e-6
+        self._times = np.concatenate([[start], times[kept]])
+        self._turns = np.concatenate([[np.interp(start, times, turns)], turns[kept]])

@@ -1,0 +1,17 @@
+"""Where to take samples."""
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+
+
+def even_angles(length: int, gains: Array) -> Array:
+    """(gains, length + 1): the times, from 0 to 1, at which a shaft that gains so much passes even angles."""
+    gains = gains[:, None]
+    angles = np.arange(length + 1) / length - 0.5 + gains / 8
+    return 0.5 + 2 * angles / (1 + np.sqrt(1 + 2 * gains * angles))
+
+
+def fast_length(fewest: float) -> int:
+    """Four, five or six times a power of two."""
+    return min(factor << int(fewest / factor).bit_length() for factor in (4, 5, 6))

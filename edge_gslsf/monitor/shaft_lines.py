@@ -1,0 +1,133 @@
+"""Reading the shaft's speed from its own lines: its harmonics in the vibration and in the envelope.
+
+No defect frequency takes part, so a speed is never chosen because it makes a fault appear.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from edge_gslsf.arrays import Array
+from edge_gslsf.monitor.floor import TINY, noise_floor
+from edge_gslsf.monitor.frame import Frame
+from edge_gslsf.monitor.quality import MAINS
+from edge_gslsf.monitor.recent import Recent
+from edge_gslsf.monitor.sampling import even_angles, fast_length
+from edge_gslsf_kernels.orders import average_between, refine_speed, shaft_scores
+
+HARMONICS, ENVELOPE_HARMONICS = 12, 3
+# A low harmonic is more surely the shaft's than a high one, near which other lines crowd.
+_ORDERS = np.arange(1, HARMONICS + 1)
+WEIGHTS = _ORDERS**-0.7 * np.array([np.ones(HARMONICS), 1.5 * (_ORDERS <= ENVELOPE_HARMONICS)])
+SAMPLES_PER_TURN = 30  # enough for those harmonics; twice as many are kept, for finding a change of speed
+ENVELOPE_PER_TURN = 50  # what the search for defects will ask for, so that one demodulation serves both
+PADDING, LINE_WIDTH = 3, 3.0  # the width is in bins before the padding
+STEP = 0.0015  # between the speeds tried, as a share
+FAINT = 3.0  # times the floor; a weaker line counts for almost nothing
+MAINS_WEIGHT = 0.5  # a line at a multiple of the mains frequency may not be the shaft's
+FEWEST_TURNS = 6
+COARSE_ERROR = 0.015  # of the speed that scores best
+CLEAR, BLUR = (
+    6.0,
+    0.8,
+)  # the power from which a line refines the speed; its error in bins, times its amplitude
+_HARMONICS = np.array([HARMONICS, ENVELOPE_HARMONICS])
+
+
+class Scores(NamedTuple):
+    hertz: Array  # the speeds tried, as means over the window
+    scores: Array
+    power: Array  # (2, bins): the two spectra, over their floors
+    seconds: float
+
+    def is_struck(self, index: int) -> bool:
+        """Whether the envelope shows clear lines at that speed and at twice it, as impacts give."""
+        bins = np.rint(self.hertz[index] * self.seconds * PADDING * np.array([1, 2])).astype(np.intp)
+        return bool(self.power[1].take(bins, mode="clip").min() >= CLEAR)
+
+    def refined(self, index: int) -> float:
+        """That speed, made exact. A defect's line near a harmonic does not pull it."""
+        bins = self.hertz[index] * self.seconds * PADDING
+        exact = refine_speed(self.power, bins, COARSE_ERROR * bins, _HARMONICS, CLEAR, BLUR * PADDING)
+        return exact / (self.seconds * PADDING)
+
+
+class ShaftLines:
+    """Keeps the latest seconds of the low frequencies and of the envelope."""
+
+    def __init__(self) -> None:
+        self._recent = Recent()
+
+    @property
+    def seconds(self) -> float:
+        return self._recent.seconds
+
+    def reset(self) -> None:
+        self._recent.clear()
+
+    def add(self, frame: Frame, typical_hertz: float, top_hertz: float, seconds_kept: float) -> None:
+        rate = self._recent.rate_for(2 * SAMPLES_PER_TURN * min(top_hertz, frame.sample_rate / 20))
+        length = max(round(rate * frame.seconds), 2)
+        rows = np.empty((1, 2, length), np.float32)
+        rows[0, 0] = (
+            np.fft.irfft(frame.spectrum[: length * 2 // 5], length) * (length * frame.peak) + frame.mean
+        )
+        envelopes = frame.envelopes(ENVELOPE_PER_TURN * typical_hertz).samples
+        summed = (1 / (envelopes.mean(axis=1) + TINY) @ envelopes)[None] - len(envelopes)
+        resampled = np.empty((1, 1, length), np.float32)
+        average_between(summed, np.linspace(0, summed.shape[1], length + 1)[None], resampled)
+        rows[0, 1] = resampled
+        self._recent.add(rows[0], rate, seconds_kept)
+
+    def score(self, lowest: float, highest: float, change: float) -> Scores:
+        """Try each speed in Hz, for a shaft that gains the share `change` of it in a second."""
+        seconds = self.seconds
+        lowest = max(lowest, FEWEST_TURNS / seconds)
+        first, last = (round(math.log(hertz) / STEP) for hertz in (lowest, max(highest, lowest)))
+        hertz = np.exp(STEP * np.arange(first, last + 1))
+        (power,) = self._spectra(
+            np.array([change]), SAMPLES_PER_TURN * highest, math.sqrt(lowest * highest), PADDING
+        )
+        lines = _lines(power) if change else _lines(power) * _mains_weights(power.shape[1], seconds)
+        scores = np.empty(len(hertz))
+        shaft_scores(lines, hertz * (seconds * PADDING), WEIGHTS, LINE_WIDTH * PADDING, scores)
+        return Scores(hertz, scores, power, seconds)
+
+    def sharpness(self, changes: Array, hertz: float) -> Array:
+        """How much of the spectra stands in lines, whoever's they are, at each of `changes`."""
+        lines = _lines(self._spectra(changes, 2.2 * SAMPLES_PER_TURN * hertz, hertz, padding=2))
+        return np.einsum("ijk,ijk->i", lines, lines)
+
+    def _spectra(self, changes: Array, rate: float, hertz: float, padding: int) -> Array:
+        """(changes, 2, bins): the power of the vibration and of the envelope, over the noise floor."""
+        seconds, rows = self.seconds, self._recent.rows
+        length = fast_length(min(rate * seconds, rows.shape[1] - 1))
+        padded = np.zeros((len(changes), 2, padding * length), np.float32)
+        edges = even_angles(length, changes * seconds) * rows.shape[1]
+        average_between(rows - rows.mean(axis=1, keepdims=True), edges, padded)
+        padded[:, :, :length] *= _windows(length)
+        bins = min(round(0.42 * rate * seconds), length // 2) * padding
+        run = 2 * max(min(round(padding * max(hertz * seconds, 16)), bins) // 2, 1)
+        power = np.square(np.abs(np.fft.rfft(padded, norm="forward")[:, :, : max(bins // run, 1) * run]))
+        return power / noise_floor(power, run)
+
+
+def _lines(power: Array) -> Array:
+    """The logarithm of each line's height, and about 0 between lines."""
+    return np.log1p(np.square(np.minimum(power, 1e6) / FAINT)) / 2
+
+
+@lru_cache(maxsize=8)
+def _windows(length: int) -> Array:
+    """The vibration's lines differ hugely in size, and need a stronger taper than the envelope's."""
+    hann = np.hanning(length).astype(np.float32)
+    return np.array([hann, hann**0.35])
+
+
+@lru_cache(maxsize=8)
+def _mains_weights(bins: int, seconds: float) -> Array:
+    hertz = np.arange(bins) / (PADDING * seconds)
+    distance = np.min([np.abs(hertz - np.maximum(np.rint(hertz / f), 1) * f) for f in MAINS], axis=0)
+    return np.interp(distance * seconds, [0.5, 2], [MAINS_WEIGHT, 1]).astype(np.float32)

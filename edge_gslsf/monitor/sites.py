@@ -1,0 +1,193 @@
+"""Which part of which bearing, if any, each family of envelope lines points to."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from edge_gslsf.machine.bearings import SITES, Bearing, Site
+from edge_gslsf.monitor.families import Family, FamilySearch
+from edge_gslsf.monitor.quality import MAINS
+from edge_gslsf.monitor.settings import HINT_TOLERANCE
+from edge_gslsf.monitor.verdict import Kind
+
+SLIP = 0.02  # also covers another maker's geometry
+SPEED_ERROR = 0.007  # of a speed that was measured
+CLOSER = 0.01  # of two defect frequencies that fit a family, one must be this much closer to be chosen
+MOTOR_SLIP = 0.02
+MAINS_DRIFT = 0.003
+EXACTLY_WHOLE = 0.002  # this near a whole order of a speed that was only given, a line may be the shaft's
+STRAY_FAMILY, STRAY_LINE = 2, 5  # the strength from which lines that fit no bearing matter
+SLOWEST_RACE = 2.2  # the order below which no race or rolling element is struck
+# Without a geometry: the power of the sidebands at the shaft's speed, over that of the lines.
+INNER_SIDEBANDS, OUTER_SIDEBANDS = 0.1, 0.01
+SLOWEST_INNER_RACE = 4.2  # that of a bearing with seven elements
+TRIES = 3  # families looked at in each search, since the strongest may be a neighbour's
+
+
+class Defect(NamedTuple):
+    """Where a defect on one site of one bearing would show."""
+
+    bearing: str
+    site: Site
+    order: float
+    spacing: float  # of its sidebands, from its travel through the load zone; 0 if it has none
+
+
+class Sighting(NamedTuple):
+    """A family, and what it is. It has a `kind` if it is a fault, and otherwise a `suspicion`."""
+
+    family: Family
+    kind: Kind | None = None
+    bearing: str | None = None
+    suspicion: str | None = None
+
+
+def defects_of(bearings: Sequence[Bearing]) -> list[Defect]:
+    return [
+        Defect(bearing.name, site, order, {"inner_race": 1, "rolling_element": cage}.get(site, 0))
+        for bearing in bearings
+        if (cage := bearing.orders.get("cage"))
+        for site, order in bearing.orders.items()
+    ]
+
+
+class SiteSearch:
+    """Explains the families of one spectrum. If the speed was not `measured`, any within its error may fit."""
+
+    def __init__(self, search: FamilySearch, bearings: Sequence[Bearing], measured: bool) -> None:
+        self._search, self._measured = search, measured
+        self._defects = defects_of(bearings)
+        self._complete = bool(bearings) and all(len(each.orders) == len(SITES) for each in bearings)
+        self._tolerance = SLIP + (0 if measured else HINT_TOLERANCE)
+
+    def of_defects(self) -> list[Sighting]:
+        """The families at the bearings' defect frequencies."""
+        sightings: list[Sighting] = []
+        for defect in self._defects:
+            # Loads and flows wander at rates as low as the cage's, which therefore needs three lines.
+            lines = 3 if defect.site == "cage" else 2
+            for family in self._search.near(defect.order, self._tolerance, defect.spacing, lines, TRIES):
+                if not self._belongs_to_a_comb(family, defect):
+                    sightings.append(
+                        self._look_alike(family, defect.site) or self._attributed(family, defect)
+                    )
+                    break
+        return _distinct(sightings)
+
+    def of_others(self) -> list[Sighting]:
+        """The families that no known defect frequency explains."""
+        sightings = [self._unexplained(family) for family in self._search.anywhere(TRIES)]
+        found = _distinct([each for each in sightings if each])
+        faults = [each for each in found if each.kind]
+        # Beside a fault, the others are its harmonics and sidebands.
+        if not found and (line := self._search.lone_line()).strength >= STRAY_LINE and not self._is_hum(line):
+            return [Sighting(line, suspicion=_fits_nothing(line))]
+        if not found and (whole := self._search.sharp_at_a_whole_order()):
+            if whole.strength >= STRAY_FAMILY and not self._is_the_shafts(whole) and not self._is_buzz(whole):
+                cause = "come from vanes or teeth, or else from a bearing on another shaft"
+                return [
+                    Sighting(whole, suspicion=f"impacts at {whole.order:.0f} times the shaft speed {cause}")
+                ]
+        return faults[:1] or found
+
+    def _belongs_to_a_comb(self, family: Family, defect: Defect) -> bool:
+        search = self._search
+        cages = (each.order for each in self._defects if each.site == "cage")
+        if self._is_the_shafts(family) or any(
+            search.is_in_comb(family, cage, self._tolerance) for cage in cages
+        ):
+            return True
+        # A rolling element may strike one race harder than the other, which adds lines half way.
+        return self._teeth(family) > (2 if defect.site == "rolling_element" else 1)
+
+    def _is_the_shafts(self, family: Family) -> bool:
+        return self._search.is_in_comb(family, 1, SPEED_ERROR if self._measured else HINT_TOLERANCE)
+
+    def _teeth(self, family: Family) -> int:
+        """The sidebands of an inner race near a whole order pass for a comb, but are not one."""
+        teeth = self._search.comb_teeth(family)
+        return 1 if teeth > 2 and abs(family.order / teeth - 1) < SLIP else teeth
+
+    def _look_alike(self, family: Family, site: Site) -> Sighting | None:
+        """Lines that fit a site, but fit a harmless cause as exactly."""
+        where = f"on the {site.replace('_', ' ')}'s frequency"
+        if self._is_buzz(family):
+            return Sighting(family, suspicion=f"a buzz at twice the mains frequency lies {where}")
+        if not self._measured and abs(math.remainder(family.order, 1)) < EXACTLY_WHOLE * family.order:
+            return Sighting(family, suspicion=f"lines at order {family.order:.0f} lie {where}")
+        return None
+
+    def _attributed(self, family: Family, defect: Defect) -> Sighting:
+        misfits = {each: abs(family.order / each.order - 1) for each in self._defects}
+        limit = max(min(self._tolerance, min(misfits.values()) + CLOSER), min(misfits.values()))
+        fitting = [
+            each for each in misfits if misfits[each] <= (limit if self._measured else self._tolerance)
+        ]
+        fitting = fitting or [defect]
+        kind: Kind = fitting[0].site if len({each.site for each in fitting}) == 1 else "impacts"
+        return Sighting(family, kind, " or ".join(dict.fromkeys(each.bearing for each in fitting)))
+
+    def _unexplained(self, family: Family) -> Sighting | None:
+        if self._is_buzz(family) or self._is_the_shafts(family):
+            return None
+        first = family._replace(order=family.order / self._teeth(family))
+        near_whole = abs(math.remainder(first.order, 1)) < (SLIP / 2 if self._measured else HINT_TOLERANCE)
+        if near_whole and round(first.order) in (1, 2):
+            return None
+        if (
+            self._measured
+            and not self._complete
+            and first.order >= SLOWEST_RACE
+            and not _may_be_electrical(first)
+        ):
+            if first.strength >= UNFORETOLD:
+                return Sighting(
+                    first._replace(strength=first.strength / UNFORETOLD), self._kind_by_pattern(first)
+                )
+        return Sighting(first, suspicion=_fits_nothing(first)) if first.strength >= STRAY_FAMILY else None
+
+    def _kind_by_pattern(self, family: Family) -> Kind:
+        """The inner race passes through the load zone once a turn, and the outer race stays where it is."""
+        search = self._search
+        by_shaft = search.sidebands(family, 1)
+        by_cage = max(search.sidebands(family, cage / 100) for cage in range(35, 47))
+        if by_shaft >= max(INNER_SIDEBANDS, 2 * by_cage) and family.order >= SLOWEST_INNER_RACE:
+            return "inner_race"
+        if (
+            max(by_shaft, by_cage, search.shaft_share(family) / 10) <= OUTER_SIDEBANDS
+            and search.harmonics(family) >= 3
+        ):
+            return "outer_race"
+        return "impacts"
+
+    def _is_buzz(self, family: Family) -> bool:
+        """A motor's iron buzzes at twice the mains frequency. It has no sidebands of the shaft."""
+        hertz = family.order * self._search.spectrum.hertz
+        on_mains = any(abs(hertz / (2 * mains) - 1) < MAINS_DRIFT for mains in MAINS)
+        in_each_band = (family._replace(band=band) for band in self._search.bands_showing(family))
+        return on_mains and all(self._search.sidebands(each, 1) < INNER_SIDEBANDS for each in in_each_band)
+
+    def _is_hum(self, line: Family) -> bool:
+        hertz = line.order * self._search.spectrum.hertz
+        return any(abs(math.remainder(hertz, mains)) < 2 * MAINS_DRIFT * hertz for mains in MAINS)
+
+
+UNFORETOLD = 1.5
+
+
+def _may_be_electrical(family: Family) -> bool:
+    """An inverter hums at even multiples of its frequency, which slip puts just above the shaft's."""
+    return 0 < family.order % 2 < MOTOR_SLIP * min(family.order, 6)
+
+
+def _fits_nothing(family: Family) -> str:
+    return f"strong envelope lines at order {family.order:.2f} fit no fault of a bearing"
+
+
+def _distinct(sightings: list[Sighting]) -> list[Sighting]:
+    """The strongest first, and each order once."""
+    kept: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda each: -each.family.strength):
+        if all(abs(sighting.family.order / each.family.order - 1) > SLIP / 2 for each in kept):
+            kept.append(sighting)
+    return kept

@@ -1,0 +1,150 @@
+"""Order tracking: sampling by angle, and scoring rows of harmonics in a spectrum."""
+
+import numpy as np
+
+from edge_gslsf_kernels.compiler import helper, kernel
+from edge_gslsf_kernels.panels import Array
+
+GATE = 2.5**2  # a peak fits if it lies within this variance
+HALF_WAY = 0.5  # how much a line between two harmonics counts against them
+ODD_BACKING = 4.0  # a score is at most this many times one more than its odd harmonics give
+CLEAREST = 1000.0  # a higher peak is no more exact, since no shaft is so steady
+
+
+@helper
+def _at(values: Array, place: float) -> float:
+    """Between the two nearest values. `place` lies from 0 to the last index."""
+    below = np.uint64(min(int(place), len(values) - 2))
+    return values[below] + (place - below) * (values[below + np.uint64(1)] - values[below])
+
+
+@kernel
+def average_between(rows: Array, edges: Array, out: Array) -> None:
+    """The mean of each of `rows` (r, n) between successive `edges` (grids, m + 1), into `out` (grids, r, m+).
+
+    Edges rise, and count in samples. There is nothing before the first sample or after the last.
+    """
+    length = rows.shape[1]
+    sums = np.zeros(length + 1)
+    for row in range(len(rows)):
+        total = 0.0
+        for i in range(length):
+            total += rows[row, i]
+            sums[i + 1] = total
+        for grid in range(len(edges)):
+            before = _at(sums, min(max(edges[grid, 0], 0.0), length))
+            for k in range(edges.shape[1] - 1):
+                after = _at(sums, min(max(edges[grid, k + 1], 0.0), length))
+                out[grid, row, k] = (after - before) / (edges[grid, k + 1] - edges[grid, k])
+                before = after
+
+
+@helper
+def _finer_row(lines: Array, place: float, speed: float, width: float) -> float:
+    """How far lines flank `place` at a third to a sixth of `speed`, as in the row of a belt."""
+    height = 0.0
+    for parts in range(3, 7):
+        if width * parts <= speed and place + speed / parts <= len(lines) - 1:
+            height = max(height, min(_at(lines, place - speed / parts), _at(lines, place + speed / parts)))
+    return height
+
+
+@kernel
+def shaft_scores(lines: Array, speeds: Array, weights: Array, width: float, out: Array) -> None:
+    """Score each of `speeds` by its harmonics in `lines` (2, bins). Speeds and a line's `width` count in bins.
+
+    `weights` (2, harmonics) weigh the harmonics in each of the two spectra. Three rules keep one row of lines
+    of another origin from passing for a shaft:
+
+    - in the first spectrum, the lines of a finer row count against a harmonic;
+    - of the harmonics from the third on, the one that scores most together with its multiples is left out;
+    - the even harmonics count only as far as the odd ones back them.
+    """
+    last, harmonics = lines.shape[1] - 1, weights.shape[1]
+    first, second, terms = lines[0], lines[1], np.zeros(harmonics)
+    for i in range(len(speeds)):
+        total = odd = 0.0
+        for h in range(harmonics):
+            place, term = (h + 1) * speeds[i], 0.0
+            if place <= last:
+                own, against = _at(first, place), HALF_WAY * _at(first, place - speeds[i] / 2)
+                if h < 2 and own > 1:
+                    against = max(against, min(own, _finer_row(first, place, speeds[i], width)))
+                term = weights[0, h] * (own - against)
+                if weights[1, h]:
+                    term += weights[1, h] * _at(second, place)
+            terms[h] = term
+            total += term
+            odd += term * (h % 2 == 0)
+        best = 0.0
+        for h in range(2, harmonics):
+            family = 0.0
+            for multiple in range(h, harmonics, h + 1):
+                family += terms[multiple]
+            best = max(best, family)
+        out[i] = min(total - best, ODD_BACKING * (max(odd, 0.0) + 1))
+
+
+@kernel
+def refine_speed(
+    power: Array, speed: float, error: float, harmonics: Array, least: float, blur: float
+) -> float:
+    """A better `speed`, which counts in bins and is off by about `error`, from the peaks at its harmonics.
+
+    Each row of `power` (2, bins) is searched for so many `harmonics`, the lowest first, since a low one is
+    more surely the shaft's. A peak counts if it is at least `least` high and fits the speed found so far.
+    One of height p is taken to be off by about `blur` / √p bins.
+    """
+    variance = error * error
+    for h in range(1, max(harmonics[0], harmonics[1]) + 1):
+        for row in range(2):
+            first, last = max(int(h * speed - blur), 1), min(int(h * speed + blur) + 2, power.shape[1] - 1)
+            if h > harmonics[row] or first >= last:
+                continue
+            peak = first
+            for i in range(first, last):
+                if power[row, i] > power[row, peak]:
+                    peak = i
+            below, at, above = power[row, peak - 1], power[row, peak], power[row, peak + 1]
+            if at >= least and at > below and at > above:
+                shift = np.log(above / below) / (2 * np.log(at * at / (above * below)))
+                misfit = (peak + shift) / h - speed
+                own = (blur / h) ** 2 * (1 / at + 1 / CLEAREST)
+                if misfit * misfit <= GATE * (variance + own):
+                    speed += misfit * variance / (variance + own)
+                    variance *= own / (variance + own)
+    return speed
+
+
+@kernel
+def family_scores(power: Array, needed: float, harmonics: int, out: Array) -> None:
+    """For each line of `power` (bands, bins) above `needed`: the lesser of it and its strongest harmonic.
+
+    `out` (bands, first bins) is 0 elsewhere. A line may lie half a bin from its bin, so harmonic h is sought
+    within h / 2 bins.
+    """
+    for band in range(len(power)):
+        row = power[band]
+        for i in range(1, out.shape[1]):
+            out[band, i] = 0
+            if row[i] >= needed and row[i] >= row[i - 1] and row[i] > row[i + 1]:
+                overtone = 0.0
+                for h in range(2, harmonics + 1):
+                    for j in range(h * i - h // 2, min(h * i + h // 2 + 1, len(row))):
+                        overtone = max(overtone, row[j])
+                out[band, i] = min(row[i], overtone)
+        out[band, 0] = 0
+
+
+@kernel
+def interpolate(samples: Array, places: Array, taps: Array, out: Array) -> None:
+    """`samples` at `places`, through the row of `taps` (fractions, an even width) nearest to each fraction."""
+    fractions, width = taps.shape
+    for i in range(len(places)):
+        whole, fraction = divmod(int(places[i] * fractions + 0.5), fractions)
+        first, total = whole + 1 - width // 2, np.float32(0)
+        if first >= 0 and first + width <= len(samples):
+            near, weights = samples[first : first + width], taps[fraction]
+            for k in range(width):
+                total += near[k] * weights[k]
+        out[i] = total
