@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from edge_gslsf.model.labels import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
@@ -25,7 +27,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
     columns = (Column(name, overflow="fold") for name in header)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_header=bool(header), show_edge=False, pad_edge=False)
-    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    cells = [["" if cell is None else printable(cell) for cell in row] for row in rows]
     for row in cells:
         table.add_row(*row)
     screen = console()
@@ -57,4 +59,4 @@ def progress() -> "Progress":
 
 def complain(kind: str, message: object) -> None:
     """Print `kind: message` on one line."""
-    print(f"{kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
+    print(f"{kind}: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.floor import TINY, geometric_means
+from edge_gslsf.monitor.floor import geometric_means
 from edge_gslsf.monitor.sampling import even_angles, fast_length
 from edge_gslsf_kernels.orders import interpolate
 

@@ -58,6 +58,7 @@ class Evidence:
     amplitudes: dict[Site, float] = field(default_factory=dict)  # at each defect frequency, found or not
     lines: list[Line] = field(default_factory=list)  # for a baseline to remember
     impulsiveness: float | None = None  # likewise
+    faint: list[Finding] = field(default_factory=list)  # sites too weak to count by themselves
 
 
 class EnvelopeAnalysis:
@@ -81,13 +82,17 @@ class EnvelopeAnalysis:
         impulsiveness = frame.envelopes().impulsiveness
         suspicion = None
         if impulsiveness > max(IMPULSIVE, FAMILIAR_GROWTH * (familiar.impulsiveness or 0)):
-            suspicion = f"it is full of impacts that follow no rhythm (kurtosis {impulsiveness:.0f})"
+            suspicion = f"it is full of impacts (kurtosis {impulsiveness:.0f})"
         doubt, pending = self._doubt(shaft)
         if not shaft or self._history.turns < TURNS_TO_NAME - 0.5:
             return Evidence([], None if pending else suspicion, doubt, pending, impulsiveness=impulsiveness)
 
         spectrum = self._history.spectrum()
         sightings, lines = self._sight(spectrum, shaft, familiar)
+        faint = [
+            self._finding(each, spectrum) for each in sightings if each.kind and each.family.strength < 1
+        ]
+        sightings = [each for each in sightings if each.family.strength >= 1]
         faults = [each for each in sightings if each.kind]
         # The cage's rate also modulates the other faults, so it is named only alone.
         faults = [each for each in faults if each.kind != "cage"] or faults
@@ -96,10 +101,10 @@ class EnvelopeAnalysis:
         suspicion = next((each.suspicion for each in sightings if each.suspicion), suspicion)
         findings = [self._finding(each, spectrum) for each in faults]
         amplitudes = self._amplitudes(spectrum, shaft)
-        return Evidence(findings, suspicion, doubt, pending, amplitudes, lines, impulsiveness)
+        return Evidence(findings, suspicion, doubt, pending, amplitudes, lines, impulsiveness, faint)
 
     def spectrum(self) -> EnvelopeSpectrum | None:
-        """The spectrum behind the latest evidence, in the band that decided or else has the strongest line."""
+        """The spectrum behind the latest evidence, in the band that decided or has the strongest line."""
         if self._history.turns < 2:
             return None
         power, floor, turns, hertz = self._history.spectrum()
@@ -154,7 +159,7 @@ class EnvelopeAnalysis:
                 order, band, _ = sighting.family
                 lines.append(Line(order * spectrum.hertz, order, spectrum.amplitude(band, order)))
                 news += [] if familiar.holds(lines[-1]) else [sighting]
-            if any(sighting.kind for sighting in news):
+            if any(sighting.kind and sighting.family.strength >= 1 for sighting in news):
                 break
         return news, lines
 

@@ -17,6 +17,7 @@ SIGNIFICANT = 13
 # must also hold as much power as this many orders of the floor, after allowing for the noise upon it.
 SUBSTANTIAL, NOISE_AMPLITUDE = 1 / 3, 1.5
 UNSURE = 1.5  # times as much is needed without a measured speed, since more orders could then fit
+FAINT = 0.5  # the share of that from which a family at a defect frequency is noted
 LOWEST_ORDER, HIGHEST_ORDER = 0.15, 15  # of a family that no bearing foretells
 SHARP = 0.05  # the least power of the third or fourth line of impacts, over that of the first
 MOST_TEETH, TOOTH_SHARE, COMB_SHARE = 40, 1 / 3, 0.6
@@ -30,12 +31,13 @@ class Family(NamedTuple):
 
 
 class FamilySearch:
-    """The families of one spectrum. With `shaft_known`, lines at whole orders are the shaft's and left out."""
+    """The families of one spectrum. With `shaft_known`, lines at whole orders count as the shaft's."""
 
     def __init__(self, spectrum: OrderSpectrum, shaft_known: bool) -> None:
         self.spectrum, self._shaft_known = spectrum, shaft_known
         self.needed = power_needed(spectrum.turns) * (1 if shaft_known else UNSURE)
-        self.is_flat = bool(spectrum.power.max() < self.needed)
+        self._faintest = max(FAINT * power_needed(spectrum.turns), SIGNIFICANT)
+        self.is_flat = bool(spectrum.power.max() < self._faintest)
 
     @cached_property
     def _power(self) -> Array:
@@ -48,7 +50,7 @@ class FamilySearch:
         A pair of sidebands, `spacing` orders to each side, can stand in for the line between them.
         """
         orders, bins = _candidates(order, tolerance, spacing, self._shaft_known)
-        if self._power.take(bins[:2, 0], axis=1, mode="clip").max(initial=0) < self.needed:
+        if self._power.take(bins[:2, 0], axis=1, mode="clip").max(initial=0) < self._faintest:
             return []
         found = self._power.take(bins, axis=1, mode="clip")
         found = np.maximum(found[:, 0], found[:, 1:].min(axis=1)) if spacing else found[:, 0]
@@ -132,8 +134,8 @@ class FamilySearch:
 
     def _strongest(self, orders: Array, scores: Array, most: int) -> list[Family]:
         """From `scores` (bands, orders). Each family hides its neighbourhood from the next."""
-        families = []
-        while len(families) < most and scores.max(initial=0) >= self.needed:
+        families: list[Family] = []
+        while len(families) < most and scores.max(initial=0) >= self._faintest:
             band, best = divmod(int(scores.argmax()), len(orders))
             order = self._refined(float(orders[best]), band, self._power)
             if _off_the_shaft(np.array(order), self._shaft_known):

@@ -13,19 +13,22 @@ from edge_gslsf.monitor.shaft import KNOTS, Shaft
 from edge_gslsf.monitor.shaft_lines import HARMONICS, Scores, ShaftLines
 
 WINDOW_TURNS, LONGEST_WINDOW = 25, 120  # the speed is read from this many turns, in at most so many seconds
-ESTABLISHED, HELD = 2.5, 1.5  # the score that a speed needs; less, once it is steady
-LEEWAY = 1.25  # speeds are tried this far outside what is expected
-UNEXPECTED, UNEXPECTED_IF_CHANGING = 0.22, 0.45  # at this share of their score
-SLOWEST_DEFECT = 2.7  # the order from which a row of lines may be a defect's
-NEAR, CONTINUITY = 0.02, 1.25  # a speed this near the one before counts so much more
+ESTABLISHED = 2.5  # the score that a speed needs
+WEAK, AGREEING = 1.5, 3  # or this score, in so many of the latest frames
 STEADY = 0.01  # readings this close to each other are of one speed
-MOST_GAIN = 0.16  # the greatest change within a window that is followed
-CHANGE_MARGIN, FALL = (
-    1.06,
-    0.75,
-)  # a change must score so much better than none; a fall of the score seeks one
-LONGEST_REST = 4  # frames between searches for a change, while they find nothing
+COASTING = 2  # frames without a reading, through which a steady speed is taken to hold
 MEMORY = 10  # frames without a reading, after which the last one says nothing of the next
+
+# Each speed's score is weighed by how far that speed was to be expected.
+LEEWAY = 1.25  # speeds are tried this far outside what is expected
+UNEXPECTED, UNEXPECTED_IF_CHANGING = 0.22, 0.45
+NEAR, CONTINUITY = 0.02, 1.25  # for a speed this near the one before
+SLOWEST_DEFECT = 2.7  # the order from which a row of lines may be a defect's
+
+MOST_GAIN = 0.16  # the greatest change within a window that is followed
+CHANGE_MARGIN = 1.06  # a change must fit so much better than none
+FALL = 0.75  # a score that falls to this share starts a search for a change
+LONGEST_REST = 4  # frames between such searches, while they find no speed
 
 
 class Span(NamedTuple):
@@ -33,6 +36,12 @@ class Span(NamedTuple):
 
     lowest: float
     highest: float
+
+
+class _Search(NamedTuple):
+    tried: Span
+    expected: Span
+    unexpected: float  # the weight of any other steady speed
 
 
 class _Reading(NamedTuple):
@@ -49,46 +58,42 @@ class Follower:
 
     def reset(self) -> None:
         self._lines.reset()
-        self._last: _Reading | None = None
-        self._latest_hertz = 0.0  # at the end of the last frame with a reading
+        self._readings: deque[_Reading] = deque(maxlen=2 * AGREEING)
+        self._last: _Reading | None = None  # that was established
+        self._hertz = 0.0  # at the end of that reading's frame
         self._missed = self._rest = self._next_rest = 0
         self._steady: deque[float] = deque(maxlen=5)
         self._steady_for = 0.0
 
-    @property
-    def hertz(self) -> float | None:
-        """The latest speed, while it is recent."""
-        return self._latest_hertz if self._last else None
-
     def follow(self, frame: Frame, expected: Span, possible: Span | None = None) -> Shaft | None:
-        """The shaft's angle, or None if its lines do not show it. `possible` widens the search."""
-        tried = self._span_to_try(expected, possible)
-        typical = self.hertz or math.sqrt(expected.lowest * expected.highest)
-        self._lines.add(frame, typical, tried.highest, min(math.ceil(WINDOW_TURNS / typical), LONGEST_WINDOW))
-        reading = self._read(tried, expected, typical)
-        as_before = self._steady and abs(reading.hertz / self._latest_hertz - 1) < STEADY
-        if reading.score < (HELD if as_before and self._last and reading.trusted else ESTABLISHED):
-            self._missed += 1
-            if self._missed > MEMORY:
-                self._last = None
-            self._steady_for += frame.seconds * bool(self._steady)
-            return None
+        """The shaft's angle, or None if its lines do not show it.
+
+        A steady speed outside the `expected` is taken only if it is `possible`, and beyond doubt.
+        """
+        speeds = [*expected, self._hertz] if self._last else expected
+        lowest, highest = min(speeds) / LEEWAY, max(speeds) * LEEWAY
+        if possible:
+            lowest, highest = min(lowest, possible.lowest), max(highest, possible.highest)
+        typical = self._hertz if self._last else math.sqrt(expected.lowest * expected.highest)
+        self._lines.add(frame, typical, highest, min(math.ceil(WINDOW_TURNS / typical), LONGEST_WINDOW))
+        reading = self._read(_Search(Span(lowest, highest), expected, UNEXPECTED if possible else 0), typical)
+        self._readings.append(reading)
+        self._steady_for += frame.seconds
+        if not self._is_established(reading):
+            return self._without_a_reading()
         self._last, self._missed, self._rest, self._next_rest = reading, 0, 0, 0
         return self._changing(reading, frame.seconds) if reading.change else self._unchanged(reading, frame)
 
-    def _span_to_try(self, expected: Span, possible: Span | None) -> Span:
-        speeds = [*expected, *filter(None, [self.hertz])]
-        lowest, highest = min(speeds) / LEEWAY, max(speeds) * LEEWAY
-        return (
-            Span(min(lowest, possible.lowest), max(highest, possible.highest))
-            if possible
-            else Span(lowest, highest)
-        )
+    def _is_established(self, reading: _Reading) -> bool:
+        if reading.score >= ESTABLISHED:
+            return True
+        steady = (each for each in self._readings if each.score >= WEAK and each.trusted and not each.change)
+        alike = [each for each in steady if abs(each.hertz / reading.hertz - 1) < STEADY / 2]
+        return len(alike) >= AGREEING and reading in alike
 
-    def _read(self, tried: Span, expected: Span, typical: float) -> _Reading:
-        """Go on at a steady speed if that fits as well as before. Otherwise seek the change that fits best."""
-        seconds, last = self._lines.seconds, self._last
-        steady = self._best(tried, expected, 0.0)
+    def _read(self, search: _Search, typical: float) -> _Reading:
+        """Go on at a steady speed if that fits as well as before. Otherwise seek a change of speed."""
+        last, steady = self._last, self._best(search, 0.0)
         drift = (steady.hertz / last.hertz - 1) / (self._missed + 1) if last else 0.0
         if last and not last.change and abs(drift) < STEADY / 2 and steady.score >= FALL * last.score:
             return steady
@@ -97,13 +102,14 @@ class Follower:
             return steady
         self._rest = self._next_rest = min(self._next_rest + 1, LONGEST_REST)
         if change := self._sharpest_change(steady.hertz if steady.score >= ESTABLISHED else typical):
-            changing = self._best(tried, expected, change)
+            changing = self._best(search, change)
             if changing.score > max(ESTABLISHED, FALL * steady.score):
                 return changing
         # Lines that stand still, as the mains' do, are sharpest with no change. Then the readings tell it.
-        if STEADY / 2 <= abs(drift) <= MOST_GAIN / seconds:
-            changing = self._best(tried, expected, drift)
-            return changing if changing.score > CHANGE_MARGIN * steady.score else steady
+        if steady.score >= ESTABLISHED and STEADY / 2 <= abs(drift) <= MOST_GAIN / self._lines.seconds:
+            changing = self._best(search, drift)
+            if changing.score > CHANGE_MARGIN * steady.score:
+                return changing
         return steady
 
     def _sharpest_change(self, hertz: float) -> float:
@@ -117,56 +123,67 @@ class Follower:
         fine = coarse[sharpness.argmax()] + step / 3 * np.arange(-2, 3)
         finer = self._lines.sharpness(fine, hertz)
         best = int(finer.argmax())
-        if finer[best] < CHANGE_MARGIN * sharpness[reach]:
+        if finer[best] <= CHANGE_MARGIN * sharpness[reach]:
             return 0.0
         if not 0 < best < len(fine) - 1:
             return float(fine[best])
         below, at, above = finer[best - 1 : best + 2].tolist()
         return float(fine[best]) + step / 3 * (above - below) / (2 * (2 * at - above - below) or 1)
 
-    def _best(self, tried: Span, expected: Span, change: float) -> _Reading:
-        scores = self._lines.score(*tried, change)
-        trusted = (scores.hertz >= expected.lowest) & (scores.hertz <= expected.highest)
-        weights = np.where(
-            trusted, 1, UNEXPECTED_IF_CHANGING if abs(change) * scores.seconds >= STEADY else UNEXPECTED
-        )
-        if last := self._last:
-            foreseen = last.hertz * (1 + last.change * (self._missed + 1))
-            near = np.abs(scores.hertz - foreseen) < NEAR * foreseen
-            trusted[near] |= last.trusted
-            weights[near & trusted] = CONTINUITY
+    def _best(self, search: _Search, change: float) -> _Reading:
+        scores = self._lines.score(*search.tried, change)
+        unexpected = UNEXPECTED_IF_CHANGING if abs(change) * scores.seconds >= STEADY else search.unexpected
+        trusted = (scores.hertz >= search.expected.lowest) & (scores.hertz <= search.expected.highest)
+        near = self._near_the_last(scores.hertz)
+        trusted |= near & bool(self._last and self._last.trusted)
+        weights = np.where(trusted, np.where(near, CONTINUITY, 1), unexpected)
         # Only peaks count, or the flank of an unexpected one would pass for an expected speed.
         around = np.concatenate([[0], scores.scores, [0]])
         weighted = scores.scores * weights * (scores.scores >= np.maximum(around[:-2], around[2:]))
         peak = _slower_shaft(scores, weighted, int(weighted.argmax()))
         hertz = scores.refined(peak)
-        if trusted[peak] and not trusted[np.abs(scores.hertz / hertz - 1) < STEADY / 2].any():
-            return _Reading(hertz, change, UNEXPECTED * float(scores.scores[peak]), trusted=False)
-        return _Reading(hertz, change, float(weighted[peak]), bool(trusted[peak]))
+        if trusted[peak] and trusted[np.abs(scores.hertz / hertz - 1) < STEADY / 2].any():
+            return _Reading(hertz, change, float(weighted[peak]), trusted=True)
+        return _Reading(hertz, change, min(unexpected * scores.scores[peak], weighted[peak]), trusted=False)
+
+    def _near_the_last(self, hertz: Array) -> Array:
+        """Which of these speeds follow on from the last reading, whether its change goes on or has ended."""
+        if not (last := self._last) or (last.change and self._missed > 1):
+            return np.zeros(len(hertz), bool)
+        lowest, highest = sorted([self._hertz, last.hertz * (1 + last.change * (self._missed + 1))])
+        return (hertz > lowest * (1 - NEAR)) & (hertz < highest * (1 + NEAR))
+
+    def _without_a_reading(self) -> Shaft | None:
+        self._missed += 1
+        if self._missed > MEMORY:
+            self._last = None
+        if self._missed > COASTING or len(self._steady) < AGREEING:
+            return None
+        return Shaft.steady(60 * self._hertz, "vibration", self._steady_for)
 
     def _unchanged(self, reading: _Reading, frame: Frame) -> Shaft:
         """One speed serves the whole steady stretch, so that the scatter of readings blurs no line."""
         if not self._steady or abs(reading.hertz / median(self._steady) - 1) > STEADY:
             self._steady.clear()
-            self._steady_for = 0.0
+            self._steady_for = frame.seconds
         self._steady.append(reading.hertz)
-        self._steady_for = max(self._steady_for + frame.seconds, self._lines.seconds)
-        self._latest_hertz = median(self._steady)
-        return Shaft.steady(60 * self._latest_hertz, "vibration", self._steady_for)
+        self._steady_for = max(self._steady_for, self._lines.seconds)
+        self._hertz = median(self._steady)
+        return Shaft.steady(60 * self._hertz, "vibration", self._steady_for)
 
     def _changing(self, reading: _Reading, frame_seconds: float) -> Shaft:
         self._steady.clear()
         seconds, gain = self._lines.seconds, reading.hertz * reading.change
-        self._latest_hertz, times = reading.hertz + gain * seconds / 2, KNOTS * seconds
-        rpm = 60 * (self._latest_hertz - gain * frame_seconds / 2)
-        return Shaft(
-            rpm, "vibration", times, (self._latest_hertz + gain * times / 2) * times, 60 * gain / rpm
-        )
+        self._hertz, times = reading.hertz + gain * seconds / 2, KNOTS * seconds
+        rpm = 60 * (self._hertz - gain * frame_seconds / 2)
+        return Shaft(rpm, "vibration", times, (self._hertz + gain * times / 2) * times, 60 * gain / rpm)
 
 
 def _slower_shaft(scores: Scores, weighted: Array, best: int) -> int:
-    """A defect's row of lines can outscore its shaft's. If a far slower shaft shows lines of its own, of
-    which the best row is no harmonic, then that is the shaft."""
+    """A defect's row of lines can outscore its shaft's, where a range is wide enough to hold both.
+
+    So a far slower speed is taken, if it has lines of its own and the best row is not one of its harmonics.
+    """
     orders = scores.hertz[best] / scores.hertz
     if orders[0] < SLOWEST_DEFECT or not scores.is_struck(best):
         return best

@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
-from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf.monitor.envelope import Envelopes, demodulate, envelope_rate
+from edge_gslsf.monitor.shaft import Shaft
 
 LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
 FADE = 0.005  # the share of a frame that is faded in and out

@@ -58,7 +58,7 @@ class EnvelopeHistory:
         return min(-float(self._turns[0]), wanted)
 
     def add(self, frame: Frame, shaft: Shaft, follows_on: bool) -> None:
-        """Unless the shaft `follows_on` from the last one, the spectrum reaches back no further than it does."""
+        """Unless the shaft `follows_on` from the last, the spectrum reaches back only as far as it."""
         self._hertz = hertz = shaft.rpm / 60
         rate = self._recent.rate_for(min(OVERSAMPLING * self._orders * hertz, frame.sample_rate / 2))
         seconds_kept = 1.25 * min(max(SECONDS_KEPT, FEWEST_KEPT / hertz), MOST_TURNS / hertz)

@@ -96,8 +96,11 @@ class ShaftLines:
         return Scores(hertz, scores, power, seconds)
 
     def sharpness(self, changes: Array, hertz: float) -> Array:
-        """How much of the spectra stands in lines, whoever's they are, at each of `changes`."""
-        lines = _lines(self._spectra(changes, 2.2 * SAMPLES_PER_TURN * hertz, hertz, padding=2))
+        """How high the lines of the spectra stand, whoever's they are, at each of `changes`."""
+        power = self._spectra(changes, 2.2 * SAMPLES_PER_TURN * hertz, hertz, padding=2)
+        # Only peaks count, since a strong line covers more bins the more it is smeared.
+        inner = power[:, :, 1:-1]
+        lines = _lines(inner * (inner > np.maximum(power[:, :, :-2], power[:, :, 2:])))
         return np.einsum("ijk,ijk->i", lines, lines)
 
     def _spectra(self, changes: Array, rate: float, hertz: float, padding: int) -> Array:

@@ -17,6 +17,7 @@ MOTOR_SLIP = 0.02
 MAINS_DRIFT = 0.003
 EXACTLY_WHOLE = 0.002  # this near a whole order of a speed that was only given, a line may be the shaft's
 STRAY_FAMILY, STRAY_LINE = 2, 5  # the strength from which lines that fit no bearing matter
+UNFORETOLD = 1.5  # the strength that a fault needs where no geometry says at which order to look
 SLOWEST_RACE = 2.2  # the order below which no race or rolling element is struck
 # Without a geometry: the power of the sidebands at the shaft's speed, over that of the lines.
 INNER_SIDEBANDS, OUTER_SIDEBANDS = 0.1, 0.01
@@ -52,7 +53,7 @@ def defects_of(bearings: Sequence[Bearing]) -> list[Defect]:
 
 
 class SiteSearch:
-    """Explains the families of one spectrum. If the speed was not `measured`, any within its error may fit."""
+    """Explains the families of one spectrum. A speed that was not `measured` widens every tolerance."""
 
     def __init__(self, search: FamilySearch, bearings: Sequence[Bearing], measured: bool) -> None:
         self._search, self._measured = search, measured
@@ -78,17 +79,29 @@ class SiteSearch:
         """The families that no known defect frequency explains."""
         sightings = [self._unexplained(family) for family in self._search.anywhere(TRIES)]
         found = _distinct([each for each in sightings if each])
-        faults = [each for each in found if each.kind]
         # Beside a fault, the others are its harmonics and sidebands.
-        if not found and (line := self._search.lone_line()).strength >= STRAY_LINE and not self._is_hum(line):
-            return [Sighting(line, suspicion=_fits_nothing(line))]
-        if not found and (whole := self._search.sharp_at_a_whole_order()):
-            if whole.strength >= STRAY_FAMILY and not self._is_the_shafts(whole) and not self._is_buzz(whole):
-                cause = "come from vanes or teeth, or else from a bearing on another shaft"
-                return [
-                    Sighting(whole, suspicion=f"impacts at {whole.order:.0f} times the shaft speed {cause}")
-                ]
-        return faults[:1] or found
+        return [each for each in found if each.kind][:1] or found or self._lone_line() or self._synchronous()
+
+    def _lone_line(self) -> list[Sighting]:
+        line = self._search.lone_line()
+        strong = line.strength >= STRAY_LINE and not self._is_hum(line)
+        return [Sighting(line, suspicion=_fits_nothing(line))] if strong else []
+
+    def _synchronous(self) -> list[Sighting]:
+        """Vanes swell the noise smoothly. Sharp impacts in step with the shaft are something else."""
+        family = self._search.sharp_at_a_whole_order()
+        if (
+            not family
+            or family.strength < STRAY_FAMILY
+            or self._is_the_shafts(family)
+            or self._is_buzz(family)
+        ):
+            return []
+        return [
+            Sighting(
+                family, suspicion=f"sharp impacts come {family.order:.0f} times in each turn of the shaft"
+            )
+        ]
 
     def _belongs_to_a_comb(self, family: Family, defect: Defect) -> bool:
         search = self._search
@@ -134,16 +147,11 @@ class SiteSearch:
         near_whole = abs(math.remainder(first.order, 1)) < (SLIP / 2 if self._measured else HINT_TOLERANCE)
         if near_whole and round(first.order) in (1, 2):
             return None
-        if (
-            self._measured
-            and not self._complete
-            and first.order >= SLOWEST_RACE
-            and not _may_be_electrical(first)
-        ):
-            if first.strength >= UNFORETOLD:
-                return Sighting(
-                    first._replace(strength=first.strength / UNFORETOLD), self._kind_by_pattern(first)
-                )
+        could_be_a_race = first.order >= SLOWEST_RACE and not _may_be_electrical(first)
+        if self._measured and not self._complete and could_be_a_race and first.strength >= UNFORETOLD:
+            return Sighting(
+                first._replace(strength=first.strength / UNFORETOLD), self._kind_by_pattern(first)
+            )
         return Sighting(first, suspicion=_fits_nothing(first)) if first.strength >= STRAY_FAMILY else None
 
     def _kind_by_pattern(self, family: Family) -> Kind:
@@ -170,9 +178,6 @@ class SiteSearch:
     def _is_hum(self, line: Family) -> bool:
         hertz = line.order * self._search.spectrum.hertz
         return any(abs(math.remainder(hertz, mains)) < 2 * MAINS_DRIFT * hertz for mains in MAINS)
-
-
-UNFORETOLD = 1.5
 
 
 def _may_be_electrical(family: Family) -> bool:

@@ -51,7 +51,7 @@ def _finer_row(lines: Array, place: float, speed: float, width: float) -> float:
 
 @kernel
 def shaft_scores(lines: Array, speeds: Array, weights: Array, width: float, out: Array) -> None:
-    """Score each of `speeds` by its harmonics in `lines` (2, bins). Speeds and a line's `width` count in bins.
+    """Score each of `speeds` by its harmonics in `lines` (2, bins). They and a line's `width` are in bins.
 
     `weights` (2, harmonics) weigh the harmonics in each of the two spectra. Three rules keep one row of lines
     of another origin from passing for a shaft:
@@ -138,7 +138,7 @@ def family_scores(power: Array, needed: float, harmonics: int, out: Array) -> No
 
 @kernel
 def interpolate(samples: Array, places: Array, taps: Array, out: Array) -> None:
-    """`samples` at `places`, through the row of `taps` (fractions, an even width) nearest to each fraction."""
+    """`samples` at `places`, each through the nearest row of `taps` (fractions, an even width)."""
     fractions, width = taps.shape
     for i in range(len(places)):
         whole, fraction = divmod(int(places[i] * fractions + 0.5), fractions)
