@@ -40,3 +40,64 @@ def gradient(function, x, step=1e-6):
     """By central differences."""
     steps = step * np.eye(x.size).reshape(-1, *x.shape)
     return np.reshape([function(x + delta) - function(x - delta) for delta in steps], x.shape) / (2 * step)
+
+
+def average_between(rows, edges):
+    sums = np.insert(np.cumsum(rows, axis=1, dtype=float), 0, 0, axis=1)
+    places = np.arange(sums.shape[1])
+    return np.array(
+        [[np.diff(np.interp(grid, places, row)) / np.diff(grid) for row in sums] for grid in edges]
+    )
+
+
+def interpolate(samples, places, taps):
+    fractions, width = taps.shape
+    wholes, rows = np.divmod(np.floor(places * fractions + 0.5).astype(int), fractions)
+    starts = wholes + 1 - width // 2
+    return [
+        samples[start : start + width] @ taps[row] if 0 <= start <= len(samples) - width else 0
+        for start, row in zip(starts, rows, strict=True)
+    ]
+
+
+def shaft_score(lines, speed, weights, width):
+    bins = np.arange(lines.shape[1])
+
+    def first(place):
+        return np.interp(place, bins, lines[0])
+
+    terms = np.zeros(weights.shape[1])
+    for h in range(1, min(len(terms), int(bins[-1] / speed)) + 1):
+        own, against = first(h * speed), 0.5 * first((h - 0.5) * speed)
+        for step in speed / np.arange(3, 7):
+            if h <= 2 and own > 1 and step >= width and h * speed + step <= bins[-1]:
+                against = max(against, min(own, first(h * speed - step), first(h * speed + step)))
+        terms[h - 1] = weights[:, h - 1] @ [own - against, np.interp(h * speed, bins, lines[1])]
+    family = max(0, *(terms[h - 1 :: h].sum() for h in range(3, len(terms) + 1)))
+    return min(terms.sum() - family, 4 * (max(terms[::2].sum(), 0) + 0.5))
+
+
+def refine_speed(power, speed, error, harmonics, least, blur):
+    precision = error**-2.0
+    for h, row in sorted((h, r) for r in (0, 1) for h in range(1, harmonics[r] + 1)):
+        near = np.arange(max(int(h * speed - blur), 1), min(int(h * speed + blur) + 2, power.shape[1] - 1))
+        if not len(near):
+            continue
+        peak = near[power[row, near].argmax()]
+        three = power[row, peak - 1 : peak + 2]
+        if three[1] >= least and three[1] > max(three[0], three[2]):
+            curve, slope, _ = np.polyfit([-1, 0, 1], np.log(three), 2)
+            seen, variance = (peak - slope / (2 * curve)) / h, (blur / h) ** 2 * (1 / three[1] + 1e-3)
+            if abs(seen - speed) <= 2.5 * np.sqrt(1 / precision + variance):
+                speed = np.average([speed, seen], weights=[precision, 1 / variance])
+                precision += 1 / variance
+    return speed
+
+
+def family_scores(row, needed, harmonics, count):
+    scores = np.zeros(count)
+    for i in range(1, count):
+        if row[i] >= max(needed, row[i - 1]) and row[i] > row[i + 1]:
+            near = [row[h * i - h // 2 : h * i + h // 2 + 1] for h in range(2, harmonics + 1)]
+            scores[i] = min(row[i], np.concatenate(near).max(initial=0))
+    return scores

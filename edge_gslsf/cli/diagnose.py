@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,13 +11,19 @@ import typer
 from edge_gslsf.cli.options import AsJson, Channel, Rate
 from edge_gslsf.cli.output import complain, print_table, progress
 from edge_gslsf.errors import InputError
-from edge_gslsf.machine.iso import STRICTEST, Machine
-from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.machine.bearings import NO_GEOMETRY
+from edge_gslsf.machine.iso import Machine
+from edge_gslsf.model.labels import printable
+from edge_gslsf.monitor.settings import MonitorSettings, settings_from
 
 if TYPE_CHECKING:
     from edge_gslsf.diagnosis.batch import Outcome
 
 FEW = 5  # of more recordings than this, only the first with each finding has its reason printed
+JSON_FIELDS = (
+    *("state", "grade", "health", "label", "confidence", "fault", "findings"),
+    *("reason", "advice", "contradiction", "metrics", "probabilities", "seconds"),
+)
 
 
 def diagnose(
@@ -26,14 +31,25 @@ def diagnose(
     model: Annotated[
         Path | None, typer.Option("--model", "-m", metavar="MODEL", help="A model from `train`.")
     ] = None,
-    rpm: Annotated[float | None, typer.Option(metavar="N", help="Shaft speed.")] = None,
-    bearing: Annotated[
+    rpm: Annotated[
         str | None,
         typer.Option(
-            metavar="B",
-            help="A name such as 6205, or elements,element diameter,pitch diameter[,contact angle].",
+            metavar="N|LOW-HIGH", help="Nominal shaft speed, or the range of a variable-speed drive."
         ),
     ] = None,
+    bearing: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="B",
+            help="A designation such as 6205; or bpfo=3.05,bpfi=4.95; or elements,element diameter,pitch "
+            "diameter[,contact angle]. Repeat it for several bearings.",
+        ),
+    ] = None,
+    tacho: Annotated[str | None, typer.Option(metavar="NAME|N", help="The channel of a tachometer.")] = None,
+    tacho_pulses: Annotated[int, typer.Option(metavar="N", help="Its pulses in one turn.")] = 1,
+    rpm_ratio: Annotated[
+        float, typer.Option(metavar="X", help="This shaft's turns for one of the tachometer's.")
+    ] = 1.0,
     rate: Rate = None,
     channel: Channel = None,
     full_scale_g: Annotated[
@@ -42,15 +58,22 @@ def diagnose(
             metavar="G", help="The acceleration that a sample of 1 stands for, if files do not say."
         ),
     ] = None,
-    machine: Annotated[Machine, typer.Option(help="ISO 10816-3 class, for the zone.")] = STRICTEST,
+    machine: Annotated[Machine | None, typer.Option(help="ISO 10816-3 class, for the zone.")] = None,
     stopped_below: Annotated[
         float | None, typer.Option(metavar="RMS", help="The level below which the machine is stopped.")
+    ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Your own limit on a trend value, such as velocity_rms=4.5."),
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give a verdict on each recording, by a model, by bearing and speed, or by both."""
-    settings = MonitorSettings(bearing=bearing, rpm=rpm, machine=machine, stopped_below=stopped_below)
+    """Say of each recording what is wrong, how bad it is, and what to do."""
+    known = {"bearing": bearing, "rpm": rpm, "tacho_pulses": tacho_pulses, "rpm_ratio": rpm_ratio}
+    settings = settings_from(
+        known | {"machine": machine, "stopped_below": stopped_below, "limits": _limits(limit or [])}
+    )
     if full_scale_g is not None and not 1e-6 < full_scale_g < 1e6:
         raise InputError(f"--full-scale-g is {full_scale_g:g}; give an acceleration above 0, in g")
     if report:
@@ -64,18 +87,14 @@ def diagnose(
     from edge_gslsf.recordings.entries import find_entries
 
     entries = find_entries(paths, rate, channel)
-    examiner = Examiner(settings, edge_gslsf.load(model) if model else None, full_scale_g)
-    if any(bool(entry.bearing or bearing) != (entry.rpm is not None or rpm is not None) for entry in entries):
-        warnings.warn("envelope evidence needs both --bearing and --rpm, and abstains", stacklevel=1)
-
+    examiner = Examiner(settings, edge_gslsf.load(model) if model else None, full_scale_g, tacho)
     outcomes = []
-    with progress() as bar:
-        for entry in entries if as_json else bar.track(entries, description="Diagnosing"):
-            outcomes.append(outcome := examiner.diagnose(entry))
-            if outcome.error:
-                complain("error", outcome.error)
+    with examiner.diagnose_all(entries) as coming, progress() as bar:
+        for outcome in coming if as_json else bar.track(coming, len(entries), description="Diagnosing"):
+            outcomes.append(outcome)
             if as_json:
                 print(_json(outcome), flush=True)
+    _tell_troubles(outcomes, settings)
     if any(outcome.verdict for outcome in outcomes):
         if not as_json:
             _print_table(outcomes)
@@ -85,37 +104,56 @@ def diagnose(
         raise typer.Exit(2)
 
 
+def _limits(texts: list[str]) -> dict[str, float]:
+    try:
+        return {name.strip(): float(value) for name, value in (text.split("=") for text in texts)}
+    except ValueError:
+        raise InputError("write each --limit as NAME=VALUE, such as velocity_rms=4.5") from None
+
+
 def _json(outcome: "Outcome") -> str:
-    names = (
-        "state",
-        "label",
-        "confidence",
-        "fault",
-        "reason",
-        "findings",
-        "metrics",
-        "probabilities",
-        "seconds",
+    fields = {name: getattr(outcome.verdict, name, None) for name in JSON_FIELDS}
+    return json.dumps(
+        msgspec.to_builtins({"file": str(outcome.entry.path), **fields, "error": outcome.error})
     )
-    line = {
-        "file": str(outcome.entry.path),
-        **{name: getattr(outcome.verdict, name, None) for name in names},
-        "error": outcome.error,
-    }
-    return json.dumps(msgspec.to_builtins(line))
+
+
+def _tell_troubles(outcomes: "list[Outcome]", settings: MonitorSettings) -> None:
+    from edge_gslsf.recordings.failures import sum_up
+
+    notes = [note for outcome in outcomes for note in outcome.warnings]
+    notes += [f"{each.name}: {NO_GEOMETRY}" for each in settings.bearings if not each.orders]
+    running = [
+        each for each in outcomes if each.verdict and each.verdict.state in ("normal", "fault", "unknown")
+    ]
+    if (
+        settings.bearing
+        and settings.rpm is None
+        and not all(each.verdict and each.verdict.metrics.rpm for each in running)
+    ):
+        notes.append("a bearing's fault frequencies need the shaft's speed; give --rpm or --tacho")
+    for note in sum_up(notes):
+        complain("warning", note)
+    for error in sum_up(outcome.error for outcome in outcomes if outcome.error):
+        complain("error", error)
 
 
 def _print_table(outcomes: "list[Outcome]") -> None:
+    from edge_gslsf.diagnosis.series import outlook_of
     from edge_gslsf.reports.tables import tabulate
 
-    print_table(*tabulate(outcomes))
+    unread = sum(outcome.verdict is None for outcome in outcomes)
+    print_table(*tabulate([outcome for outcome in outcomes if outcome.verdict or unread <= FEW]))
     print()
     told = set()
     for outcome in outcomes:
         if verdict := outcome.verdict:
             # A reason's words tell clipping from hum, and name any other state within the recording.
-            finding = verdict.label, re.sub(r"[\d.]+", "", verdict.reason)
-            if len(outcomes) <= FEW or finding not in told:
+            gist = verdict.label, verdict.grade, re.sub(r"[\d.]+", "", verdict.reason)
+            if len(outcomes) <= FEW or gist not in told:
                 name = f"{outcome.entry.path.name}: " if len(outcomes) > 1 else ""
-                print(f"{name}{verdict.reason}")
-            told.add(finding)
+                sentences = verdict.reason, verdict.contradiction, verdict.advice
+                print(printable(name + " ".join(filter(None, sentences))))
+            told.add(gist)
+    if outlook := outlook_of(outcomes):
+        print(f"\n{outlook.sentence}")

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import asdict
 
 from edge_gslsf.arrays import Samples
-from edge_gslsf.machine.iso import STRICTEST
 from edge_gslsf.monitor.pipeline import Pipeline
-from edge_gslsf.monitor.settings import MonitorSettings
+from edge_gslsf.monitor.settings import MonitorSettings, settings_from
 from edge_gslsf.monitor.spectra import Spectra, spectra_of
 from edge_gslsf.monitor.summary import Summary
 from edge_gslsf.monitor.verdict import Verdict
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from edge_gslsf.model.classifier import Model
 
 EXCERPT_SECONDS, MOST_EXCERPT_SAMPLES = 5, 1 << 22
+CLIP_FACTS = "rpm", "bearing", "machine"
 
 
 class Diagnosis(Verdict, frozen=True, kw_only=True):
@@ -32,7 +32,7 @@ class Diagnosis(Verdict, frozen=True, kw_only=True):
 
 
 class Examination:
-    """Each method reads the signal anew, a block at a time."""
+    """Each method reads the signal anew, a block at a time. A clip says what `settings` leave open."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Examination:
         model: "Model | None" = None,
         full_scale_g: float | None = None,
     ) -> None:
-        self.signal, self.settings, self.model = signal, settings, model
+        self.signal, self.settings, self.model = signal, _completed(settings, signal), model
         self._gain, self.format = signal.format.calibrated(full_scale_g)
         self.duration = signal.n_samples / signal.sample_rate
 
@@ -50,7 +50,7 @@ class Examination:
         return islice(self._run(self._pipeline()), 0, None, max(math.ceil(self.duration / most), 1))
 
     def diagnosis(self) -> Diagnosis:
-        summary = Summary(self.verdicts(), self.settings.machine or STRICTEST)
+        summary = Summary(self.verdicts(), self.settings.machine)
         file = str(self.signal.path)
         return Diagnosis(**asdict(summary.verdict()), file=file, seconds=summary.seconds)
 
@@ -69,9 +69,18 @@ class Examination:
             return Pipeline(self.format, self.settings, self.model)
 
     def _run(self, pipeline: Pipeline, stop: int | None = None) -> Iterator[Verdict]:
-        for block in self._blocks(0, stop):
-            yield from pipeline.feed(block)
+        pulses = self.signal.tacho.blocks(0, stop) if self.signal.tacho else repeat(None)
+        for block, tacho in zip(self._blocks(0, stop), pulses, strict=False):
+            yield from pipeline.feed(block, tacho)
         yield from pipeline.finish()
 
     def _blocks(self, start: int, stop: int | None) -> Iterator[Samples]:
         return (block if self._gain == 1 else block * self._gain for block in self.signal.blocks(start, stop))
+
+
+def _completed(settings: MonitorSettings, signal: Signal) -> MonitorSettings:
+    stated = {name: signal.facts.get(name) for name in CLIP_FACTS if getattr(settings, name) is None}
+    if not any(stated.values()):
+        return settings
+    with naming(signal.path):
+        return settings_from(asdict(settings) | {name: value or None for name, value in stated.items()})

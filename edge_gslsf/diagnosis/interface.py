@@ -20,6 +20,7 @@ class DiagnoseOptions(Options, total=False):
     model: "Model | str | PathLike[str] | None"
     sample_rate: float | None
     channel: str | int | None
+    tacho: str | int | ArrayLike | None
     unit: str | None
     full_scale_g: float | None
 
@@ -33,10 +34,17 @@ def diagnose(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Diagno
         An array needs `sample_rate`.
     model : Model or path, optional
         From `train` or `load`.
-    bearing : str, optional
-        A designation, or "elements,element diameter,pitch diameter[,contact angle]".
-    rpm : float, optional
-        The shaft's speed.
+    bearing : str or list of str, optional
+        A designation such as "SKF 6205-2Z", the maker's orders as "bpfo=3.05,bpfi=4.95", or the geometry as
+        "elements,element diameter,pitch diameter[,contact angle]".
+    rpm : float or (float, float), optional
+        The nominal speed, within 6% of the true one, or the range of a variable-speed drive.
+    tacho : str, int or array of shape (n,), optional
+        A tachometer: its channel in the file, or its samples beside an array's.
+    tacho_pulses : int, default 1
+        Its pulses in one turn.
+    rpm_ratio : float, default 1
+        This shaft's turns for one of the tachometer's.
     sample_rate : float, optional
         In Hz, for an array or a file that states none.
     channel : str or int, optional
@@ -49,11 +57,14 @@ def diagnose(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Diagno
         The ISO 10816-3 class, such as "group2-rigid".
     stopped_below : float, optional
         The RMS below which the machine is stopped.
+    limits : dict, optional
+        Your own limits on trend values, such as {"velocity_rms": 4.5}.
 
     Returns
     -------
     Diagnosis
-        Its attributes are named as in the JSON of the command: `state`, `fault`, `reason` and so on.
+        Its attributes are named as in the JSON of the command: `state`, `grade`, `health`, `fault`,
+        `findings`, `reason`, `advice` and `metrics`, among others.
 
     Examples
     --------
@@ -94,6 +105,7 @@ def _examination(
     model: "Model | str | PathLike[str] | None" = None,
     sample_rate: float | None = None,
     channel: str | int | None = None,
+    tacho: Any = None,
     unit: str | None = None,
     full_scale_g: float | None = None,
     **options: Any,
@@ -103,5 +115,5 @@ def _examination(
         from edge_gslsf import load
 
         model = load(model)
-    signal = as_signal(recording, sample_rate=sample_rate, channel=channel, unit=unit)
+    signal = as_signal(recording, sample_rate=sample_rate, channel=channel, unit=unit, tacho=tacho)
     return Examination(signal, settings, model, full_scale_g)

@@ -13,6 +13,10 @@ MAX_ELEMENTS = 200
 LONGEST_NAME = 100
 GEOMETRY_FORM = "elements,element diameter,pitch diameter[,contact angle]"
 ORDERS_FORM = "bpfo=3.05,bpfi=4.95[,bsf=1.99][,ftf=0.38]"
+NO_GEOMETRY = (
+    "its geometry is not in the catalogue, so impacts are sought at any order; "
+    "to have the damaged part named, give the maker's figures as bpfo=...,bpfi=..."
+)
 
 # Elements, their diameter, the pitch diameter and the contact angle. The manual gives the source of each.
 CATALOGUE: dict[str, tuple[int, float, float, float]] = {

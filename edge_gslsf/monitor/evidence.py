@@ -150,10 +150,10 @@ class EnvelopeAnalysis:
         self, spectrum: OrderSpectrum, shaft: Shaft, familiar: Familiar
     ) -> tuple[list[Sighting], list[Line]]:
         """The families that are news, and the lines of all that were found."""
-        search = FamilySearch(spectrum, shaft.measured)
+        search = FamilySearch(spectrum, shaft)
         if search.is_flat:
             return [], []
-        sites, news, lines = SiteSearch(search, self._bearings, shaft.measured), [], []
+        sites, news, lines = SiteSearch(search, self._bearings, shaft), [], []
         for look in sites.of_defects, sites.of_others:
             for sighting in look():
                 order, band, _ = sighting.family

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.monitor.order_spectrum import BINS_PER_ORDER, OrderSpectrum
+from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf_kernels.orders import family_scores
 
 HARMONICS = np.arange(1, 5)
@@ -16,10 +17,11 @@ SIGNIFICANT = 13
 # Sound bearings show faint lines too, which any record makes significant if it is long enough. So a line
 # must also hold as much power as this many orders of the floor, after allowing for the noise upon it.
 SUBSTANTIAL, NOISE_AMPLITUDE = 1 / 3, 1.5
-UNSURE = 1.5  # times as much is needed without a measured speed, since more orders could then fit
+# So many times as much is needed without a measured speed, since more orders could then fit, and while the
+# speed changes, since its tones are then removed less well.
+UNSURE = 1.5
 FAINT = 0.5  # the share of that from which a family at a defect frequency is noted
 LOWEST_ORDER, HIGHEST_ORDER = 0.15, 15  # of a family that no bearing foretells
-SHARP = 0.05  # the least power of the third or fourth line of impacts, over that of the first
 MOST_TEETH, TOOTH_SHARE, COMB_SHARE = 40, 1 / 3, 0.6
 _TEETH = np.array([(n, j / n) for n in range(2, MOST_TEETH + 1) for j in range(1, 2 * n) if j != n]).T
 
@@ -31,11 +33,11 @@ class Family(NamedTuple):
 
 
 class FamilySearch:
-    """The families of one spectrum. With `shaft_known`, lines at whole orders count as the shaft's."""
+    """The families of one spectrum. If the speed was measured, lines at whole orders are the shaft's."""
 
-    def __init__(self, spectrum: OrderSpectrum, shaft_known: bool) -> None:
-        self.spectrum, self._shaft_known = spectrum, shaft_known
-        self.needed = power_needed(spectrum.turns) * (1 if shaft_known else UNSURE)
+    def __init__(self, spectrum: OrderSpectrum, shaft: Shaft) -> None:
+        self.spectrum, self._shaft_known = spectrum, shaft.measured
+        self.needed = power_needed(spectrum.turns) * (1 if shaft.measured and not shaft.change else UNSURE)
         self._faintest = max(FAINT * power_needed(spectrum.turns), SIGNIFICANT)
         self.is_flat = bool(spectrum.power.max() < self._faintest)
 
@@ -66,14 +68,13 @@ class FamilySearch:
         allowed = orders >= max(LOWEST_ORDER, 3 / self.spectrum.turns)
         return self._strongest(orders, scores * (allowed & _off_the_shaft(orders, self._shaft_known)), most)
 
-    def sharp_at_a_whole_order(self) -> Family | None:
-        """The strongest family at a whole order above 2, if its lines fall off slowly, as impacts' do."""
+    def at_a_whole_order(self) -> Family:
+        """The strongest family at a whole order above 2."""
         orders, scores = self._scores(self.spectrum.power)
         scores *= (orders > 2.5) & ~_off_the_shaft(orders, shaft_known=True)
         band, best = divmod(int(scores.argmax()), len(orders))
-        first, _, *higher = self._at(band, self._refined(orders[best], band, self.spectrum.power) * HARMONICS)
-        sharp = max(higher) > max(SHARP * first, self.needed)
-        return Family(float(orders[best]), band, float(scores[band, best]) / self.needed) if sharp else None
+        order = self._refined(float(orders[best]), band, self.spectrum.power)
+        return Family(order, band, float(scores[band, best]) / self.needed)
 
     def lone_line(self) -> Family:
         """The strongest line above order 2 that is well clear of the shaft's, with harmonics or without."""
@@ -112,6 +113,11 @@ class FamilySearch:
         return np.flatnonzero(
             self.spectrum.power[:, round(family.order * BINS_PER_ORDER)] >= self.needed
         ).tolist()
+
+    def overtone_share(self, family: Family, lowest: int) -> float:
+        """The power of the strongest harmonic from the `lowest` on, over that of the first line."""
+        lines = self._at(family.band, family.order * HARMONICS)
+        return float(lines[lowest - 1 :].max() / max(lines[0], 1))
 
     def shaft_share(self, family: Family) -> float:
         """The power of the shaft's first two lines over that of the family's."""

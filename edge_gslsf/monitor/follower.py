@@ -21,7 +21,9 @@ MEMORY = 10  # frames without a reading, after which the last one says nothing o
 
 # Each speed's score is weighed by how far that speed was to be expected.
 LEEWAY = 1.25  # speeds are tried this far outside what is expected
-UNEXPECTED, UNEXPECTED_IF_CHANGING = 0.22, 0.45
+UNEXPECTED, UNEXPECTED_IF_CHANGING = 0.4, 0.6
+SURE = 4.0  # the score from which a speed is followed out of what was expected
+BEYOND_DOUBT = 9.0  # the score from which a steady speed that was not expected counts at all
 NEAR, CONTINUITY = 0.02, 1.25  # for a speed this near the one before
 SLOWEST_DEFECT = 2.7  # the order from which a row of lines may be a defect's
 
@@ -65,6 +67,11 @@ class Follower:
         self._steady: deque[float] = deque(maxlen=5)
         self._steady_for = 0.0
 
+    @property
+    def guesses(self) -> tuple[float, ...]:
+        """The rpm that scored best in each of the last two frames, however low."""
+        return tuple(60 * reading.hertz for reading in list(self._readings)[-2:] if reading.trusted)
+
     def follow(self, frame: Frame, expected: Span, possible: Span | None = None) -> Shaft | None:
         """The shaft's angle, or None if its lines do not show it.
 
@@ -76,7 +83,9 @@ class Follower:
             lowest, highest = min(lowest, possible.lowest), max(highest, possible.highest)
         typical = self._hertz if self._last else math.sqrt(expected.lowest * expected.highest)
         self._lines.add(frame, typical, highest, min(math.ceil(WINDOW_TURNS / typical), LONGEST_WINDOW))
-        reading = self._read(_Search(Span(lowest, highest), expected, UNEXPECTED if possible else 0), typical)
+        reading = self._read(
+            _Search(Span(lowest, highest), expected, UNEXPECTED if possible else 0.0), typical
+        )
         self._readings.append(reading)
         self._steady_for += frame.seconds
         if not self._is_established(reading):
@@ -132,10 +141,12 @@ class Follower:
 
     def _best(self, search: _Search, change: float) -> _Reading:
         scores = self._lines.score(*search.tried, change)
-        unexpected = UNEXPECTED_IF_CHANGING if abs(change) * scores.seconds >= STEADY else search.unexpected
+        unexpected = search.unexpected * (scores.scores >= BEYOND_DOUBT)
+        if abs(change) * scores.seconds >= STEADY:
+            unexpected[:] = UNEXPECTED_IF_CHANGING
         trusted = (scores.hertz >= search.expected.lowest) & (scores.hertz <= search.expected.highest)
         near = self._near_the_last(scores.hertz)
-        trusted |= near & bool(self._last and self._last.trusted)
+        trusted |= near & bool(self._last and self._last.trusted and self._last.score >= SURE)
         weights = np.where(trusted, np.where(near, CONTINUITY, 1), unexpected)
         # Only peaks count, or the flank of an unexpected one would pass for an expected speed.
         around = np.concatenate([[0], scores.scores, [0]])
@@ -144,7 +155,7 @@ class Follower:
         hertz = scores.refined(peak)
         if trusted[peak] and trusted[np.abs(scores.hertz / hertz - 1) < STEADY / 2].any():
             return _Reading(hertz, change, float(weighted[peak]), trusted=True)
-        return _Reading(hertz, change, min(unexpected * scores.scores[peak], weighted[peak]), trusted=False)
+        return _Reading(hertz, change, float(unexpected[peak] * scores.scores[peak]), trusted=False)
 
     def _near_the_last(self, hertz: Array) -> Array:
         """Which of these speeds follow on from the last reading, whether its change goes on or has ended."""

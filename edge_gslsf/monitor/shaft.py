@@ -21,6 +21,7 @@ class Shaft:
     times: Array  # seconds from the frame's end, rising to 0
     turns: Array  # the angle at those times, rising to 0
     change: float = 0.0  # the share of its speed that the shaft gains in a second
+    guesses: tuple[float, ...] = ()  # if it was not measured: the rpm at which the vibration hints
 
     @classmethod
     def steady(cls, rpm: float, source: SpeedSource, seconds: float = ALL_ALONG) -> Self:

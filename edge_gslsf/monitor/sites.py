@@ -8,6 +8,7 @@ from edge_gslsf.machine.bearings import SITES, Bearing, Site
 from edge_gslsf.monitor.families import Family, FamilySearch
 from edge_gslsf.monitor.quality import MAINS
 from edge_gslsf.monitor.settings import HINT_TOLERANCE
+from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf.monitor.verdict import Kind
 
 SLIP = 0.02  # also covers another maker's geometry
@@ -15,12 +16,15 @@ SPEED_ERROR = 0.007  # of a speed that was measured
 CLOSER = 0.01  # of two defect frequencies that fit a family, one must be this much closer to be chosen
 MOTOR_SLIP = 0.02
 MAINS_DRIFT = 0.003
-EXACTLY_WHOLE = 0.002  # this near a whole order of a speed that was only given, a line may be the shaft's
+# The power of a family's harmonics over that of its first line: vanes give little, and impacts much.
+SMOOTH, SHARP = 0.15, 0.06  # from the second harmonic on, and from the third
+EXACTLY_WHOLE = 0.0025  # this near a whole order of a speed that was only given, a line may be the shaft's
 STRAY_FAMILY, STRAY_LINE = 2, 5  # the strength from which lines that fit no bearing matter
 UNFORETOLD = 1.5  # the strength that a fault needs where no geometry says at which order to look
 SLOWEST_RACE = 2.2  # the order below which no race or rolling element is struck
 # Without a geometry: the power of the sidebands at the shaft's speed, over that of the lines.
 INNER_SIDEBANDS, OUTER_SIDEBANDS = 0.1, 0.01
+AMONG_SIDEBANDS = 0.5
 SLOWEST_INNER_RACE = 4.2  # that of a bearing with seven elements
 TRIES = 3  # families looked at in each search, since the strongest may be a neighbour's
 
@@ -53,13 +57,14 @@ def defects_of(bearings: Sequence[Bearing]) -> list[Defect]:
 
 
 class SiteSearch:
-    """Explains the families of one spectrum. A speed that was not `measured` widens every tolerance."""
+    """Explains the families of one spectrum. A speed that was not measured widens every tolerance."""
 
-    def __init__(self, search: FamilySearch, bearings: Sequence[Bearing], measured: bool) -> None:
-        self._search, self._measured = search, measured
+    def __init__(self, search: FamilySearch, bearings: Sequence[Bearing], shaft: Shaft) -> None:
+        self._search, self._measured = search, shaft.measured
+        self._likely_hertz = [rpm / 60 for rpm in (shaft.rpm, *shaft.guesses)]
         self._defects = defects_of(bearings)
         self._complete = bool(bearings) and all(len(each.orders) == len(SITES) for each in bearings)
-        self._tolerance = SLIP + (0 if measured else HINT_TOLERANCE)
+        self._tolerance = SLIP + (0 if shaft.measured else HINT_TOLERANCE)
 
     def of_defects(self) -> list[Sighting]:
         """The families at the bearings' defect frequencies."""
@@ -68,10 +73,10 @@ class SiteSearch:
             # Loads and flows wander at rates as low as the cage's, which therefore needs three lines.
             lines = 3 if defect.site == "cage" else 2
             for family in self._search.near(defect.order, self._tolerance, defect.spacing, lines, TRIES):
-                if not self._belongs_to_a_comb(family, defect):
-                    sightings.append(
-                        self._look_alike(family, defect.site) or self._attributed(family, defect)
-                    )
+                if self._misfit(family, defect) <= self._tolerance and not self._belongs_to_a_comb(
+                    family, defect
+                ):
+                    sightings.append(self._look_alike(family, defect.site) or self._attributed(family))
                     break
         return _distinct(sightings)
 
@@ -89,19 +94,21 @@ class SiteSearch:
 
     def _synchronous(self) -> list[Sighting]:
         """Vanes swell the noise smoothly. Sharp impacts in step with the shaft are something else."""
-        family = self._search.sharp_at_a_whole_order()
-        if (
-            not family
-            or family.strength < STRAY_FAMILY
-            or self._is_the_shafts(family)
-            or self._is_buzz(family)
+        search, family = self._search, self._search.at_a_whole_order()
+        if family.strength < 1 or self._is_the_shafts(family) or self._is_buzz(family):
+            return []
+        # At a defect frequency less will do, since a small error in the speed could have put a fault here.
+        at_a_defect = any(abs(family.order / defect.order - 1) < SLIP for defect in self._defects)
+        if search.overtone_share(family, 3) < SHARP and not (
+            at_a_defect and search.overtone_share(family, 2) > 2 * SMOOTH
         ):
             return []
-        return [
-            Sighting(
-                family, suspicion=f"sharp impacts come {family.order:.0f} times in each turn of the shaft"
-            )
-        ]
+        suspicion = f"sharp impacts come {family.order:.0f} times in each turn of the shaft"
+        return [Sighting(family, suspicion=suspicion)]
+
+    def _misfit(self, family: Family, defect: Defect) -> float:
+        """The geometry hardly moves the cage's rate, so that must fit more closely."""
+        return abs(family.order / defect.order - 1) + (SLIP / 4 if defect.site == "cage" else 0)
 
     def _belongs_to_a_comb(self, family: Family, defect: Defect) -> bool:
         search = self._search
@@ -126,24 +133,37 @@ class SiteSearch:
         where = f"on the {site.replace('_', ' ')}'s frequency"
         if self._is_buzz(family):
             return Sighting(family, suspicion=f"a buzz at twice the mains frequency lies {where}")
-        if not self._measured and abs(math.remainder(family.order, 1)) < EXACTLY_WHOLE * family.order:
-            return Sighting(family, suspicion=f"lines at order {family.order:.0f} lie {where}")
+        if not self._measured and self._may_be_vanes(family):
+            return Sighting(
+                family, suspicion=f"lines {where} may as well be order {family.order:.0f} of the shaft"
+            )
         return None
 
-    def _attributed(self, family: Family, defect: Defect) -> Sighting:
-        misfits = {each: abs(family.order / each.order - 1) for each in self._defects}
-        limit = max(min(self._tolerance, min(misfits.values()) + CLOSER), min(misfits.values()))
-        fitting = [
-            each for each in misfits if misfits[each] <= (limit if self._measured else self._tolerance)
-        ]
-        fitting = fitting or [defect]
+    def _may_be_vanes(self, family: Family) -> bool:
+        """For a speed that was not measured. Vanes keep step with the shaft, and swell the noise smoothly."""
+        hertz = family.order * self._search.spectrum.hertz
+        in_step = any(
+            abs(math.remainder(hertz, shaft)) < EXACTLY_WHOLE * hertz for shaft in self._likely_hertz
+        )
+        near_whole = abs(math.remainder(family.order, 1)) < HINT_TOLERANCE * family.order
+        return in_step or (
+            near_whole and family.order > 1.5 and self._search.overtone_share(family, 2) < SMOOTH
+        )
+
+    def _attributed(self, family: Family) -> Sighting:
+        misfits = {each: self._misfit(family, each) for each in self._defects}
+        limit = min(self._tolerance, min(misfits.values()) + CLOSER) if self._measured else self._tolerance
+        fitting = [each for each in misfits if misfits[each] <= limit]
         kind: Kind = fitting[0].site if len({each.site for each in fitting}) == 1 else "impacts"
+        # Only the inner race has sidebands as strong as itself, so such a family may be one of them.
+        if kind in ("outer_race", "rolling_element") and self._search.sidebands(family, 1) >= AMONG_SIDEBANDS:
+            kind = "impacts"
         return Sighting(family, kind, " or ".join(dict.fromkeys(each.bearing for each in fitting)))
 
     def _unexplained(self, family: Family) -> Sighting | None:
-        if self._is_buzz(family) or self._is_the_shafts(family):
-            return None
         first = family._replace(order=family.order / self._teeth(family))
+        if self._is_buzz(first) or self._is_the_shafts(family):
+            return None
         near_whole = abs(math.remainder(first.order, 1)) < (SLIP / 2 if self._measured else HINT_TOLERANCE)
         if near_whole and round(first.order) in (1, 2):
             return None

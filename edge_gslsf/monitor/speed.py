@@ -1,6 +1,7 @@
 """Establishing the shaft's speed in each frame, from the vibration and from what the plant says."""
 
 from collections import deque
+from dataclasses import replace
 
 from edge_gslsf.arrays import Samples
 from edge_gslsf.monitor.follower import Follower, Span
@@ -45,10 +46,12 @@ class SpeedFinder:
             self._last_span = _around(shown.rpm)
             return shown
         if self.plant_rpm and not self.contradiction:
-            return Shaft.steady(self.plant_rpm, "topic", frame.seconds)
-        if self._rpm and not isinstance(self._rpm, tuple) and self._rpm >= SLOWEST_RPM:
-            return Shaft.steady(self._rpm, "given")
-        return None
+            said = Shaft.steady(self.plant_rpm, "topic", frame.seconds)
+        elif self._rpm and not isinstance(self._rpm, tuple) and self._rpm >= SLOWEST_RPM:
+            said = Shaft.steady(self._rpm, "given")
+        else:
+            return None
+        return replace(said, guesses=self._follower.guesses)
 
     def _plant_rpm(self, pulsed: Shaft | None, reported_rpm: float | None, has_tacho: bool) -> float | None:
         if pulsed:

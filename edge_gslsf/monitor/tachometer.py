@@ -1,5 +1,7 @@
 """The shaft's angle from a tachometer's pulses."""
 
+from collections import deque
+
 import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
@@ -8,6 +10,7 @@ from edge_gslsf.monitor.shaft import KNOTS, Shaft
 FEWEST_PULSES = 3
 UNEVEN, MOST_UNEVEN = 0.25, 0.1  # an interval this far from the one before is uneven; the share that may be
 OVERDUE = 2.5  # intervals without a pulse, after which the shaft has stopped
+STEADY = 0.003  # a smaller change within a frame may be the scatter of the pulses
 LONGEST_INTERVAL = 20.0  # seconds
 
 
@@ -16,33 +19,32 @@ class Tachometer:
 
     def __init__(self, sample_rate: float, turns_per_pulse: float) -> None:
         self._sample_rate, self._turns_per_pulse = sample_rate, turns_per_pulse
-        self.reset()
-
-    def reset(self) -> None:
         self._pulses: Array = np.empty(0)  # seconds from the end of the last frame
-        self._levels: tuple[float, float] | None = None
+        self._extremes: deque[tuple[float, float]] = deque(maxlen=round(LONGEST_INTERVAL))  # of each frame
+        self._height = 0.0
         self._high: bool | None = None
-        self._listened = 0.0
 
     @property
     def is_silent(self) -> bool:
         """Whether it has gone without even pulses for long enough to mean a standstill."""
-        return self._listened > 0 and not self._is_pulsing() and not self._is_starting()
+        return not self._is_pulsing() and not self._is_starting()
 
     def read(self, samples: Samples) -> Shaft | None:
         seconds = len(samples) / self._sample_rate
-        self._listened += seconds
-        earlier = self._pulses[-FEWEST_PULSES - 1 :] - seconds
-        earlier = earlier[earlier > -FEWEST_PULSES * LONGEST_INTERVAL]
-        self._pulses = np.concatenate([earlier, self._rises(samples) / self._sample_rate - seconds])
+        rises = self._rises(samples) / self._sample_rate
+        earlier = self._pulses[-FEWEST_PULSES - 1 :]
+        self._pulses = np.concatenate([earlier[earlier > -FEWEST_PULSES * LONGEST_INTERVAL], rises]) - seconds
         if not self._is_pulsing():
-            if len(self._pulses) >= FEWEST_PULSES:
-                self._levels = None  # they were noise, or the pulses have changed their height
+            if len(self._pulses) >= FEWEST_PULSES:  # they were noise, or the shaft has stopped
+                self._pulses = self._pulses[:0]
             return None
+        if len(rises) >= FEWEST_PULSES:  # the next frame will show their height by itself
+            self._extremes.clear()
         times = KNOTS * max(seconds, -self._pulses[0])
         turns = self._turns_at(times) - self._turns_at(np.zeros(1))
         start, middle = np.interp([-seconds, -seconds / 2], times, turns).tolist()
         change = 4 * (start - 2 * middle) / (-start * seconds)
+        change *= abs(change) * seconds > STEADY
         return Shaft(-60 * start / seconds, "tachometer", times, turns, change)
 
     def _rises(self, samples: Samples) -> Array:
@@ -51,12 +53,11 @@ class Tachometer:
         if not np.isfinite(highest - lowest):
             return np.empty(0)
         # A slow shaft gives frames without a pulse, whose noise must not be taken for pulses.
-        if self._levels is None or highest - lowest > (self._levels[1] - self._levels[0]) / 2:
-            if self._levels and highest - lowest > 3 * (self._levels[1] - self._levels[0]):
-                self._pulses = self._pulses[:0]
-            self._levels = lowest, highest
-        lowest, highest = self._levels
-        third = (highest - lowest) / 3
+        self._extremes.append((lowest, highest))
+        lowest, highest = min(low for low, _ in self._extremes), max(high for _, high in self._extremes)
+        if highest - lowest > 1.5 * self._height:  # what passed for pulses so far was noise, or part of one
+            self._high, self._pulses = None, self._pulses[:0]
+        self._height, third = highest - lowest, (highest - lowest) / 3
         decided = np.flatnonzero((samples > highest - third) | (samples < lowest + third))
         if not len(decided):
             return decided

@@ -108,7 +108,9 @@ class Tally:
 
     def verdict(self) -> Verdict:
         """The latest of the commonest kind, with the mean probabilities and the worst lasting health."""
-        typical = self._latest[max(self._latest, key=lambda key: (self._labels[key[0]], self._sites[key[1]]))]
+        typical = self._latest[
+            max(reversed(self._latest), key=lambda key: (self._labels[key[0]], self._sites[key[1]]))
+        ]
         probabilities = {label: total / self._classified for label, total in self._probabilities.items()}
         confidence = probabilities.get(typical.label or "")
         verdict = replace(typical, confidence=confidence, probabilities=probabilities, duration=self.seconds)

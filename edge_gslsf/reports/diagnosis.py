@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 
 from edge_gslsf.diagnosis.batch import Examiner, Outcome
-from edge_gslsf.monitor.forecast import forecast
+from edge_gslsf.diagnosis.series import outlook_of
 from edge_gslsf.monitor.grade import GRADES
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.recordings.entries import Entry
@@ -45,8 +45,6 @@ def write_report(path: Path, outcomes: Sequence[Outcome], examiner: Examiner, mo
     if times:
         judged = [each for _, each in sorted(zip(times, judged, strict=True))]
         times.sort()
-    healths = [each.verdict.health for each in judged]
-    graded = [(time, health) for time, health in zip(times, healths, strict=False) if health is not None]
     counts = Counter(each.condition for each in judged)
     header, rows = tabulate([outcome for outcome in outcomes if outcome.verdict])
     write_page(
@@ -57,7 +55,7 @@ def write_report(path: Path, outcomes: Sequence[Outcome], examiner: Examiner, mo
         titles=phrases.CONDITIONS,
         trend=_trend(judged, times) if len(judged) > 2 else None,
         is_dated=bool(times),
-        outlook=forecast(*zip(*graded, strict=True)) if graded else None,
+        outlook=outlook_of(outcomes),
         close_looks=[_close_look(each, why, examiner) for why, each in _telling(judged)],
         header=header,
         rows=rows,

@@ -33,9 +33,12 @@ def describe(verdict: Verdict) -> dict[str, str]:
 
     return {
         "state": verdict.state,
+        "grade": verdict.grade or "",
+        "health": shown(verdict.health, "d"),
         "label": verdict.label or "",
         "confidence": shown(verdict.confidence, ".0%"),
-        "fault": verdict.fault or "",
+        "fault": verdict.fault or ", ".join(dict.fromkeys(each.kind for each in verdict.findings)),
+        "rpm": shown(metrics.rpm, ".0f", "(assumed)" if metrics.rpm_source in ("given", "topic") else None),
         "novelty": shown(metrics.novelty, ".2f"),
         "RMS": shown(metrics.rms, ".3g", metrics.unit),
         "crest": shown(metrics.crest_factor, ".1f"),

@@ -14,7 +14,7 @@ from msgspec import json
 
 from edge_gslsf.diagnosis.examination import Examination
 from edge_gslsf.errors import InputError
-from edge_gslsf.monitor.settings import settings_from
+from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Spectra, Spectrum
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.recordings.reader import read
@@ -60,9 +60,7 @@ def waterfall_row(path: Path) -> dict[str, Any]:
 
 def _examine(path: Path) -> tuple[Examination, Verdict, Spectra]:
     """By the speed and bearing that the clip states. The spectra need no model."""
-    clip = read(path)
-    settings = settings_from({key: clip.facts[key] for key in ("rpm", "bearing") if key in clip.facts})
-    examination = Examination(clip, settings)
+    examination = Examination(read(path), MonitorSettings())
     verdict = examination.diagnosis()
     return examination, verdict, examination.spectra(verdict)
 

@@ -7,7 +7,7 @@ from edge_gslsf_kernels.panels import Array
 
 GATE = 2.5**2  # a peak fits if it lies within this variance
 HALF_WAY = 0.5  # how much a line between two harmonics counts against them
-ODD_BACKING = 4.0  # a score is at most this many times one more than its odd harmonics give
+ODD_BACKING = 4.0  # a score is at most this many times what its odd harmonics give, and a little
 CLEAREST = 1000.0  # a higher peak is no more exact, since no shaft is so steady
 
 
@@ -82,7 +82,7 @@ def shaft_scores(lines: Array, speeds: Array, weights: Array, width: float, out:
             for multiple in range(h, harmonics, h + 1):
                 family += terms[multiple]
             best = max(best, family)
-        out[i] = min(total - best, ODD_BACKING * (max(odd, 0.0) + 1))
+        out[i] = min(total - best, ODD_BACKING * (max(odd, 0.0) + 0.5))
 
 
 @kernel

@@ -4,11 +4,15 @@ import subprocess
 import sys
 import tracemalloc
 
+import numpy as np
 import pytest
 import soundfile
 from rich.console import Console
 
-from edge_gslsf.simulator import simulate
+import edge_gslsf as eg
+from edge_gslsf.recordings.audio import wav_writer
+from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.simulator import Simulator, simulate
 
 PHYSICS = "--bearing", "6205", "--rpm", 1797
 
@@ -97,6 +101,10 @@ def test_a_calibration_gives_physical_units(cli, record):
         ("--bearing", "99"),
         ("--rpm", "-1"),
         ("--rpm", "nan"),
+        ("--rpm", "1800-600"),
+        ("--rpm", "fast"),
+        ("--limit", "rms"),
+        ("--limit", "loudness=3"),
         ("--full-scale-g", "0"),
         ("--model", "none.npz"),
     ],
@@ -119,8 +127,56 @@ def test_memory_does_not_grow_with_the_recording(cli, record, model):
     assert peak(long) < 1.2 * peak(short)
 
 
-def test_without_a_model_no_heavy_library_is_loaded(record):
+def test_diagnose_loads_no_library_for_training_or_reports(record):
     script = "import sys; from edge_gslsf.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, "diagnose", record("a.wav"), *map(str, PHYSICS), "--json"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
-    assert "edge_gslsf.monitor.pipeline" in loaded and not loaded & {"numba", "scipy", "matplotlib"}
+    assert "edge_gslsf.monitor.pipeline" in loaded and not loaded & {"sklearn", "scipy.signal", "plotly"}
+
+
+def test_many_files_on_all_cores_give_what_each_gives_alone_in_the_same_order(record, tmp_path):
+    faults = [None, "outer_race", "inner_race"] * 17
+    paths = [record(f"{number}.wav", fault, seconds=1) for number, fault in enumerate(faults)]
+    for number in range(51, 56):
+        (tmp_path / f"{number}.wav").write_bytes(b"RIFF")
+    command = [sys.executable, "-m", "edge_gslsf", "diagnose", tmp_path, *map(str, PHYSICS), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    printed = [json.loads(line) for line in done.stdout.splitlines()]
+    alone = [eg.diagnose(path, bearing="6205", rpm=1797) for path in paths]
+    assert [(line["file"], line["reason"]) for line in printed[:51]] == [(v.file, v.reason) for v in alone]
+    assert [line["fault"] for line in printed] == faults + [None] * 5
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "5 files" in done.stderr
+
+
+def test_a_range_orders_and_several_bearings_are_taken(cli, record):
+    path = record("a.wav", "outer_race", rpm=1130)
+    options = "--rpm", "600-1800", "--bearing", "bpfo=3.585,bpfi=5.415", "--bearing", "SKF 6309-2Z/C3"
+    outcome = cli("diagnose", path, *options, "--json")
+    ((findings, metrics),) = lines(outcome, "findings", "metrics")
+    assert [(each["kind"], each["bearing"]) for each in findings] == [("outer_race", "bpfo=3.585,bpfi=5.415")]
+    assert (metrics["rpm"], metrics["rpm_source"]) == (pytest.approx(1130, rel=0.003), "vibration")
+    assert "SKF 6309-2Z/C3: its geometry is not in the catalogue" in outcome.err
+
+
+def test_a_tachometer_on_another_shaft_gives_the_speed(cli, tmp_path):
+    machine = Simulator(12_000, "inner_race", speeds=[(0, 900), (4, 1100)])
+    channels = [machine.read(48_000), machine.tachometer(0, 48_000, pulses=6)]
+    soundfile.write(path := tmp_path / "a.wav", np.column_stack(channels), 12_000, "FLOAT")
+    options = "--channel", 1, "--tacho", 2, "--tacho-pulses", 3, "--rpm-ratio", 0.5, "--bearing", 6205
+    ((fault, metrics),) = lines(cli("diagnose", path, *options, "--json"), "fault", "metrics")
+    assert (fault, metrics["rpm_source"]) == ("inner_race", "tachometer")
+    assert metrics["rpm"] == pytest.approx(1000, rel=0.03)
+
+
+def test_a_clip_is_diagnosed_again_with_no_options(cli, tmp_path):
+    facts, formats = {"rpm": 1200.0, "bearing": ["6205"]}, {"pump": SignalFormat(12_000, "g")}
+    with (path := tmp_path / "clip.wav").open("w+b") as file, wav_writer(file, formats, facts) as append:
+        append(simulate(3, 12_000, "outer_race", rpm=1200))
+    assert lines(cli("diagnose", path, "--json"), "fault") == [("outer_race",)]
+    assert eg.diagnose(path).fault == "outer_race"
+
+
+def test_a_limit_of_ones_own_makes_a_fault(cli, record):
+    options = record("a.wav"), *PHYSICS, "--full-scale-g", 4, "--json", "--limit"
+    states = [lines(cli("diagnose", *options, f"velocity_rms={limit}"), "state") for limit in (1.0, 1.3)]
+    assert states == [[("fault",)], [("normal",)]]

@@ -1,17 +1,35 @@
 import numpy as np
 import pytest
 
-from edge_gslsf import Monitor
+import edge_gslsf as eg
+from benchmarks.severity import IMS_RATE, ims
 from edge_gslsf.machine.bearings import parse_bearing
+from edge_gslsf.signal.resampling import resample
 from edge_gslsf.simulator import simulate
 
 RATE = 12_000
 
 
-def ringing(hertz, seconds=3):
+def ringing(hertz, seconds=3, seed=0):
     """Noise whose strength peaks sharply `hertz` times a second. Owes nothing to the simulator."""
     phase = np.arange(seconds * RATE) / RATE * hertz % 1
-    return np.random.default_rng(0).standard_normal(len(phase)) * (0.2 + np.exp(-12 * phase))
+    return np.random.default_rng(seed).standard_normal(len(phase)) * (0.2 + np.exp(-12 * phase))
+
+
+def shaft(rpm, seconds=3):
+    """The first three harmonics, by which the speed is known."""
+    angle = 2 * np.pi * rpm / 60 * np.arange(seconds * RATE) / RATE
+    return 0.1 * np.sin(angle) + 0.05 * np.sin(2 * angle + 1) + 0.03 * np.sin(3 * angle + 2)
+
+
+def cwru(data, record):
+    rate = 48_000 if record <= 100 else RATE
+    samples = resample(eg.read(data / "cwru" / f"{record}.mat", sample_rate=rate).samples, rate, RATE)
+    return (samples - samples.mean()) / samples.std()
+
+
+def diagnosed(signal, rate=RATE, **options):
+    return eg.diagnose(signal, sample_rate=rate, **options)
 
 
 @pytest.mark.parametrize("site", [None, "outer_race", "inner_race", "rolling_element", "cage"])
@@ -27,7 +45,7 @@ def test_each_site_is_named_on_any_bearing(watch, site, bearing, rpm, rate):
 
 @pytest.mark.parametrize("slip", [-0.018, 0.018])
 def test_slip_is_allowed_for(watch, slip):
-    signal = ringing(30 * parse_bearing("6205").orders["outer_race"] * (1 + slip))
+    signal = ringing(30 * parse_bearing("6205").orders["outer_race"] * (1 + slip)) + shaft(1800)
     assert watch(signal, bearing="6205", rpm=1800)[-1].fault == "outer_race"
 
 
@@ -36,36 +54,134 @@ def test_slip_is_allowed_for(watch, slip):
 )
 def test_shaft_harmonics_name_no_site(watch, times_a_turn, true_rpm):
     """A 6203's three main orders all lie within 2% of whole ones."""
-    verdicts = watch(ringing(times_a_turn * true_rpm / 60), bearing="6203", rpm=1800)
-    assert [verdict.state for verdict in verdicts] == ["normal"] * 3
+    signal = ringing(times_a_turn * true_rpm / 60) + shaft(true_rpm)
+    assert not any(verdict.findings for verdict in watch(signal, bearing="6203", rpm=1800))
 
 
 def test_a_fault_is_seen_beside_stronger_shaft_harmonics(watch):
     signal = ringing(30) + ringing(30 * 3.053)[::-1] / 1.5
-    assert watch(signal, bearing="6203", rpm=1800)[-1].fault == "outer_race"
+    assert watch(signal, bearing="6203", rpm=1800)[-1].findings[0].order == pytest.approx(3.053, abs=0.01)
 
 
-def test_a_motors_hum_at_a_fault_frequency_names_no_site(watch):
-    assert watch(ringing(100), bearing="6205", rpm=100 / 3.5848 * 60)[-1].state == "normal"
+@pytest.mark.parametrize("hertz", [99.8, 99.9, 100, 100.1, 100.2, 119.85, 120.15])
+@pytest.mark.parametrize("bearing", ["6205", None])
+@pytest.mark.parametrize("heard", [True, False])
+def test_a_motors_buzz_at_a_fault_frequency_is_no_fault(watch, hertz, bearing, heard):
+    rpm = round(hertz, -1) / 3.5848 * 60
+    signal = ringing(hertz, 8) + heard * shaft(rpm, 8)
+    assert "fault" not in {verdict.state for verdict in watch(signal, bearing=bearing, rpm=rpm)}
 
 
 def test_beating_tones_name_no_site(watch):
     time = np.arange(3 * RATE) / RATE
     tones = sum(np.sin(2 * np.pi * (2500 + 107.5 * k) * time) for k in range(4))
-    signal = tones + np.random.default_rng(0).standard_normal(len(time))
-    assert watch(signal, bearing="6205", rpm=1800)[-1].state == "normal"
+    signal = tones + np.random.default_rng(0).standard_normal(len(time)) + 5 * shaft(1800)
+    assert {verdict.state for verdict in watch(signal, bearing="6205", rpm=1800)} == {"normal"}
 
 
 def test_two_faults_of_like_strength_are_a_fault_with_no_single_site(watch):
-    verdict = watch(ringing(30 * 3.5848) + ringing(30 * 5.4152)[::-1] * 1.2, bearing="6205", rpm=1800)[-1]
+    signal = ringing(30 * 3.5848) + ringing(30 * 5.4152)[::-1] * 1.2 + shaft(1800)
+    verdict = watch(signal, bearing="6205", rpm=1800)[-1]
     assert (verdict.state, verdict.fault) == ("fault", None)
-    assert "outer-race" in verdict.reason and "inner-race" in verdict.reason
+    assert {finding.kind for finding in verdict.findings} == {"outer_race", "inner_race"}
 
 
-def test_impacts_that_fit_no_site_are_not_normal(watch):
-    verdict = watch(ringing(30 * 4.3), bearing="6205", rpm=1800)[-1]
-    assert (verdict.state, verdict.fault) == ("unknown", None)
-    assert "order 4.30" in verdict.reason
+def test_impacts_that_fit_no_site_are_not_normal_and_are_a_fault_where_the_geometry_is_unknown():
+    signal = ringing(30 * 4.3) + shaft(1800)
+    verdict = diagnosed(signal, bearing="6205", rpm=1800)
+    assert (verdict.state, verdict.fault) == ("unknown", None) and "order 4.30" in verdict.reason
+    for bearing in None, "NU 216", ["6205", "22216"]:
+        verdict = diagnosed(signal, bearing=bearing, rpm=1800)
+        assert verdict.state == "fault" and verdict.findings[0].order == pytest.approx(4.3, abs=0.02)
+
+
+@pytest.mark.parametrize("site", ["outer_race", "inner_race", "rolling_element"])
+@pytest.mark.parametrize("bearing", ["6205", "8,17.46,72.5", "13,10,65,25"])
+def test_without_a_geometry_a_site_is_named_rightly_or_not_at_all(site, bearing):
+    verdict = diagnosed(simulate(4, RATE, site, bearing=bearing, rpm=1480), rpm=1500)
+    assert verdict.state == "fault" and verdict.fault in (site, None)
+    if site != "rolling_element":
+        assert verdict.fault == site
+        assert verdict.findings[0].order == pytest.approx(parse_bearing(bearing).orders[site], rel=0.01)
+
+
+@pytest.mark.parametrize("faulty", ["6205", "ZA-2115"])
+@pytest.mark.parametrize("site", ["outer_race", "inner_race"])
+def test_of_several_bearings_the_faulty_one_is_named(faulty, site):
+    verdict = diagnosed(simulate(4, RATE, site, bearing=faulty), rpm=1800, bearing=["ZA-2115", "6205"])
+    assert [(finding.kind, finding.bearing) for finding in verdict.findings] == [(site, faulty)]
+
+
+def test_bearings_that_the_lines_cannot_tell_apart_are_both_named():
+    verdict = diagnosed(simulate(4, RATE, "outer_race"), rpm=1800, bearing=["6205", "9,7.94,39"])
+    assert [finding.bearing for finding in verdict.findings] == ["6205 or 9,7.94,39"]
+
+
+def test_impacts_without_a_rhythm_are_not_normal():
+    rng = np.random.default_rng(0)
+    bursts = np.convolve(rng.random(4 * RATE) < 40 / RATE, np.exp(-np.arange(60) / 12), "same")
+    verdict = diagnosed(
+        rng.standard_normal(4 * RATE) * (0.1 + bursts) + shaft(1800, 4), rpm=1800, bearing=6205
+    )
+    assert verdict.state == "unknown" and "full of impacts" in verdict.reason
+
+
+def test_a_clean_envelope_at_a_speed_that_is_not_confirmed_is_not_normal():
+    verdict = diagnosed(np.random.default_rng(0).standard_normal(30 * RATE), rpm=1800, bearing="6205")
+    assert list(verdict.seconds) == ["unknown"] and "does not confirm the speed" in verdict.reason
+
+
+def test_every_second_is_examined_on_a_fast_shaft():
+    sound, faulty = (simulate(20, RATE, fault, rpm=3570).reshape(20, -1) for fault in (None, "outer_race"))
+    for phase in 0, 1:
+        signal = np.where((np.arange(20) % 2 == phase)[:, None], faulty, sound).ravel()
+        assert diagnosed(signal, rpm=3570, bearing="6205").fault == "outer_race"
+
+
+def test_a_line_that_the_baseline_held_is_no_news_until_it_grows():
+    def machine(seconds, seed, knock):
+        return simulate(seconds, RATE, seed=seed) + knock * ringing(30 * 4.3, seconds, seed)
+
+    known = {"rpm": 1800, "bearing": "6205"}
+    assert diagnosed(machine(5, 1, 0.15), **known).state == "unknown"
+    model = eg.train(healthy=[machine(30, 0, 0.15)], sample_rate=RATE, **known)
+    assert diagnosed(machine(5, 1, 0.15), model=model, **known).seconds == {"normal": 5}
+    assert diagnosed(machine(5, 1, 0.5), model=model, **known).state != "normal"
+
+
+@pytest.mark.parametrize("rpm", [1920, 2000, 2020, 2060, 2100])
+def test_the_last_days_of_ims_are_named_with_the_speed_a_little_off(data, rpm):
+    verdict = diagnosed(ims(data)[540:980:4].ravel(), IMS_RATE, unit="g", rpm=rpm, bearing="ZA-2115")
+    assert (verdict.state, verdict.fault) == ("fault", "outer_race")
+
+
+def test_an_outer_race_near_a_whole_order_is_named_at_a_nameplates_speed(data):
+    """The record is stretched until its impacts are those of a 6309, and is given that shaft's lines."""
+    stretch = (1485 * parse_bearing("8,17.46,72.5").orders["outer_race"]) / (1796 * 3.5848)
+    signal = resample(cwru(data, 130), RATE, RATE / stretch)
+    assert diagnosed(signal, rpm=1500, bearing="8,17.46,72.5").fault == "outer_race"
+
+
+@pytest.mark.parametrize("error", [0.96, 0.99, 1, 1.02])
+@pytest.mark.parametrize("bearing", ["6203", None])
+def test_cavitation_is_no_bearing_fault(data, error, bearing):
+    sound = cwru(data, 98)
+    angle = 2 * np.pi * 3 * 1772 / 60 * np.arange(len(sound)) / RATE
+    swell = np.random.default_rng(0).standard_normal(len(sound)) * (1 + np.cos(angle)) ** 2 / 4
+    verdict = diagnosed(sound + swell, rpm=1772 * error, bearing=bearing)
+    assert verdict.state != "fault" and verdict.seconds.get("fault", 0) <= 1
+
+
+@pytest.mark.parametrize("bearing", ["6205", None])
+def test_a_neighbours_knock_is_seldom_a_fault(data, bearing):
+    sound, faults = cwru(data, 98), 0
+    ring = np.exp(-np.arange(100) / 15) * np.sin(2 * np.pi * 3100 / RATE * np.arange(100))
+    for per_minute in range(300, 1501, 30):
+        knocks = np.zeros(len(sound))
+        knocks[np.arange(0, len(sound) - 1, RATE * 60 / per_minute).astype(int)] = 1
+        knocks = np.convolve(knocks, ring)[: len(sound)]
+        faults += diagnosed(sound + 0.7 * knocks / knocks.std(), rpm=1772, bearing=bearing).state == "fault"
+    assert faults <= 1
 
 
 def test_a_slow_shaft_is_waited_for(watch):
@@ -82,9 +198,9 @@ def test_a_rate_too_low_to_show_the_lines_proves_nothing(watch):
     assert verdict.state == "unknown" and "sample rate is too low" in verdict.reason
 
 
-def test_the_evidence_follows_the_speed_and_abstains_without_it():
-    monitor, found = Monitor(RATE, bearing="6205"), []
-    for rpm, known in (1800, False), (1800, True), (1200, True), (1500, True), (1500, False):
-        monitor.reported_rpm = rpm if known else None
-        found += [(each.state, each.fault) for each in monitor.feed(simulate(1, RATE, "outer_race", rpm=rpm))]
-    assert found == [("unknown", None), *[("fault", "outer_race")] * 3, ("unknown", None)]
+@pytest.mark.parametrize("fault", [None, "outer_race", "inner_race"])
+def test_a_wind_turbines_bearing_is_judged(watch, fault):
+    bearing = "bpfo=12.6,bpfi=15.4,bsf=4.9"
+    signal = simulate(70, 6000, fault, rpm=37, bearing=bearing)
+    verdicts = watch(signal, rate=6000, bearing=bearing, rpm=38)[50:]
+    assert {(each.state, each.fault) for each in verdicts} == {("fault" if fault else "normal", fault)}
