@@ -52,6 +52,7 @@ class Comparison(NamedTuple):
     allowance: float  # what was forgiven because the shaft turns faster than was learnt
     knows_speed: bool  # both the signal and the condition have a speed
     new_speed: bool
+    idle: bool  # see `Levels.is_idle_beside`
 
     @property
     def novelty(self) -> float:
@@ -92,6 +93,7 @@ class Baseline(Struct, frozen=True):
             fall=max(fit.fall for fit in fits),
             rotor=None if best.rotor is None else min(rotors),
             allowance=best.allowance,
+            idle=not levels.shaft_heard and levels.is_idle_beside([each.typical for each in self.conditions]),
             knows_speed=bool(levels.rpm and typical.rpm),
             new_speed=new_speed and bool(typical.rpm),
         )

@@ -15,6 +15,7 @@ DEVIATIONS = 2  # from the typical level to the upper
 WANDER, MOST_WANDER = 6.0, 3.0
 # A condition is a passing event if it has fewer frames than this, and than this share of the commonest.
 PASSING_FRAMES, PASSING_SHARE = 20, 0.05
+SELDOM = 0.1
 MOST_LINES, SAME_LINE = 12, 0.015
 LINE_FRAMES, LINE_SHARE = 10, 0.2  # a line is the machine's own if it is in this many frames, or this share
 STEEPEST_WITH_SPEED = 60.0  # dB for a tenfold speed
@@ -62,6 +63,7 @@ class ConditionSums(Struct):
     rotor_bands: list[Spread] = field(default_factory=lambda: [Spread() for _ in ROTOR_EDGES[1:]])
     impulsiveness: Spread = field(default_factory=Spread)
     speed: Spread = field(default_factory=Spread)
+    shaft_heard: Spread = field(default_factory=Spread)
     lines: list[SeenLine] = field(default_factory=list)
 
     @property
@@ -89,12 +91,18 @@ class ConditionSums(Struct):
             band.add(level)
         self.impulsiveness.add(levels.impulsiveness)
         self.speed.add(levels.rpm)
+        self.shaft_heard.add(levels.shaft_heard)
         for line in levels.lines:
             self._add_line(line)
 
     def condition(self) -> Condition:
         wander = min(WANDER / math.sqrt(self.frames), MOST_WANDER)
         return Condition(self._levels(0, 0), self._levels(DEVIATIONS, wander), self.seconds)
+
+    def _is_shaft_heard(self) -> bool | None:
+        """True if nearly always, False if hardly ever."""
+        share = self.shaft_heard.mean
+        return share > 0.5 if self.shaft_heard.count and not SELDOM < share < 1 - SELDOM else None
 
     def _add_line(self, line: Line) -> None:
         seen = next((each for each in self.lines if each.is_same(line)), None)
@@ -113,6 +121,7 @@ class ConditionSums(Struct):
             kurtosis=self.kurtosis.above_mean(deviations),
             rotor_bands=tuple(band.above_mean(deviations) for band in self.rotor_bands if band.count),
             rpm=self.rpm,
+            shaft_heard=self._is_shaft_heard(),
             lines=tuple((line.hertz, line.order, line.amplitude.above_mean(deviations)) for line in lines),
             impulsiveness=self.impulsiveness.if_seen(deviations),
         )
@@ -144,14 +153,20 @@ class Sums(Struct):
         return [condition for condition in self.conditions if condition.frames >= fewest]
 
 
-def is_standstill(
-    condition: ConditionSums, others: Sequence[ConditionSums], at_speed: float, unsure: float
-) -> bool:
-    """Whether it lies `at_speed` dB below what another gives at its speed, or `unsure` dB without speeds."""
-    return not condition.confirmed and any(
-        condition.overall.mean
-        < other.overall.mean
-        + min(by_speed(condition.rpm, other.rpm, STEEPEST_WITH_SPEED), 0.0)
-        + (at_speed if condition.rpm and other.rpm else unsure)
-        for other in others
-    )
+def without_standstills(
+    conditions: Sequence[ConditionSums], at_speed: float, unsure: float
+) -> list[ConditionSums]:
+    """A standstill is idle, or lies `at_speed` dB below another condition, or `unsure` without speeds."""
+    typical = [each.condition().typical for each in conditions]
+
+    def is_running(levels: Levels) -> bool:
+        others = [other for other in typical if other is not levels]
+        for other in others:
+            slower = min(by_speed(levels.rpm, other.rpm, STEEPEST_WITH_SPEED), 0.0)
+            if levels.overall - other.overall < slower + (at_speed if levels.rpm and other.rpm else unsure):
+                return False
+        return not levels.is_idle_beside(others)
+
+    return [
+        each for each, levels in zip(conditions, typical, strict=True) if each.confirmed or is_running(levels)
+    ]

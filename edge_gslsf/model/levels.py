@@ -1,12 +1,13 @@
 """What a baseline remembers of one frame of signal. Loads no NumPy, since every verdict carries it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 BANDS = 6
+FLAT, IDLE = 2.5, 6.0  # dB
 # The top of a recorder's band shows its anti-alias filter, and few sensors are true above 20 kHz.
 USABLE_SHARE, HIGHEST_HZ = 0.45, 20_000
 ROTOR_EDGES = tuple(4 * 2 ** (step / 2) for step in range(16))  # Hz: half octaves, up to 43,000 rpm
@@ -24,8 +25,25 @@ class Levels(Struct, frozen=True, kw_only=True):
     rotor_bands: tuple[float, ...] = ()
     once_a_turn: float | None = None  # the level at the shaft's own frequency
     rpm: float | None = None
+    shaft_heard: bool | None = None  # whether its speed was measured; None if it was not sought
     lines: tuple[Line, ...] = ()  # strong ones that name no fault
     impulsiveness: float | None = None
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether each hertz holds the same power, as in a sensor's own noise and in no running machine."""
+        widths = [1, *(2**octave for octave in range(BANDS - 1))]
+        densities = [level - decibels(width) / 2 for level, width in zip(self.bands, widths, strict=True)]
+        return max(densities) - min(densities) < FLAT
+
+    def is_idle_beside(self, running: Sequence["Levels"]) -> bool:
+        """Whether it is quieter than a running machine, and lacks its shaft's lines or its resonances."""
+        if self.shaft_heard or not running:
+            return False
+        if self.is_flat and any(each.overall > self.overall and not each.is_flat for each in running):
+            return True
+        louder = (each.shaft_heard and each.overall > self.overall + IDLE for each in running)
+        return self.shaft_heard is False and all(louder)
 
     def scaled(self, factor: float) -> "Levels":
         """The levels of the same signal multiplied by `factor`, as for another unit."""

@@ -39,6 +39,12 @@ def decide(seen: Observation, settings: MonitorSettings, *, passing: bool = Fals
     return Verdict(state="unknown", reason=reason, advice=CHECK_SETTINGS, pending=seen.evidence.pending)
 
 
+def is_named(verdict: Verdict) -> bool:
+    """Whether it is a fault that is known by its shape, and so at any level."""
+    strong = any(each.strength >= 1 and each.kind not in ("level", "unbalance") for each in verdict.findings)
+    return verdict.state == "fault" and (strong or "classifier" in verdict.basis.found_by)
+
+
 def novelty_of(seen: Observation) -> float | None:
     """Above 1, the model does not know the signal."""
     compared, classified = seen.compared, seen.classified

@@ -1,8 +1,7 @@
 """The checks that can find a fault. Each says what it found, or whether it can vouch for the machine."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from edge_gslsf.machine.bearings import Site, as_site
@@ -15,12 +14,13 @@ from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import ADVANCED, CRITICAL, EARLY, absolute_damage, peak_in_g
 from edge_gslsf.monitor.metrics import rotor_share
 from edge_gslsf.monitor.settings import MonitorSettings
-from edge_gslsf.monitor.verdict import Check, Finding, Metrics
+from edge_gslsf.monitor.verdict import Check, Finding, Kind, Metrics
 from edge_gslsf.signal.units import quantity
 
 # How many times stronger envelope lines must be to overrule a model that knows the signal as healthy, or to
 # outweigh another site.
 OVERRULE = 2
+RINGING_BAND = 3  # of the baseline: impacts ring from this one up
 # While a baseline is learnt a louder second may be a new load, unless it is critical with this many dB more
 # kurtosis, or is this much worse than critical at a speed that was measured before.
 IMPACTS_WHILE_LEARNING, BEYOND_ANY_LOAD = 1.75, 7.0
@@ -38,8 +38,7 @@ _SITE_NAMES: dict[Site, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(NamedTuple):
     """All that was measured of one frame."""
 
     frame: Frame
@@ -50,6 +49,7 @@ class Observation:
     compared: Comparison | None = None
     provisional: bool = False  # the baseline is still being learnt, or is not there yet
     healthy_label: str | None = None  # the model's name for a sound machine
+    just_named: Collection[Kind] = ()  # what the verdicts of the last seconds found
 
     @property
     def known(self) -> Classification | None:
@@ -91,11 +91,19 @@ def bearing_fault(seen: Observation) -> Fault | None:
     else:
         as_healthy = bool(seen.known and seen.known.healthy)
     findings = [each for each in seen.evidence.findings if each.strength >= (OVERRULE if as_healthy else 1)]
-    if not findings:
+    if not (findings := findings or _borne_out(seen)):
         return None
     findings = [each for each in findings if each.strength * OVERRULE > findings[0].strength]
     checks: tuple[Check, ...] = ("envelope", "sites") if seen.evidence.amplitudes else ("envelope",)
     return Fault(f"the envelope shows {' and '.join(map(_describe, findings))}", checks, tuple(findings))
+
+
+def _borne_out(seen: Observation) -> list[Finding]:
+    """Lines too weak to count alone, where the site was named just now or its ringing has risen as well."""
+    compared = seen.compared
+    ringing = bool(compared and compared.rise > 0 and compared.band >= RINGING_BAND and not seen.provisional)
+    weak = [*seen.evidence.findings, *seen.evidence.faint]
+    return [each for each in weak if each.kind in seen.just_named or (ringing and as_site(each.kind))][:1]
 
 
 def class_fault(seen: Observation) -> Fault | None:

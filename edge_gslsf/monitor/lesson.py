@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.model.baseline import Baseline
-from edge_gslsf.model.baseline_sums import ConditionSums, Sums, is_standstill
+from edge_gslsf.model.baseline_sums import ConditionSums, Sums, without_standstills
 from edge_gslsf.model.levels import Levels, decibels
 from edge_gslsf.monitor.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
@@ -91,12 +91,7 @@ class Lesson(Struct):
 
     def running(self, unsure: float) -> list[ConditionSums]:
         """All but the standstills. Without speeds, those lie below the share `unsure` of another level."""
-        lasting = self.sums.lasting()
-        return [
-            each
-            for each in lasting
-            if not is_standstill(each, lasting, decibels(STANDSTILL), decibels(unsure))
-        ]
+        return without_standstills(self.sums.lasting(), decibels(STANDSTILL), decibels(unsure))
 
     def standstill_seconds(self, unsure: float) -> float:
         return sum(each.seconds for each in self.sums.lasting()) - sum(

@@ -55,8 +55,13 @@ def measure(frame: Frame, unit: str | None, machine: Machine | None, evidence: E
     )
 
 
-def levels_of(frame: Frame, metrics: Metrics, evidence: Evidence, sample_rate: float) -> Levels:
-    """In the bands of a baseline at `sample_rate`, which may be lower than the frame's."""
+def levels_of(
+    frame: Frame, metrics: Metrics, evidence: Evidence, sample_rate: float, *, has_range: bool = False
+) -> Levels:
+    """In the bands of a baseline at `sample_rate`, which may be lower than the frame's.
+
+    With `has_range`, the shaft was sought even if the frame has no speed.
+    """
     floor = QUIETEST_BAND * frame.rms
     bands = [max(_band(frame, *edges) or 0, floor) for edges in pairwise(band_edges(sample_rate))]
     return Levels(
@@ -66,6 +71,7 @@ def levels_of(frame: Frame, metrics: Metrics, evidence: Evidence, sample_rate: f
         rotor_bands=_rotor_bands(frame, floor),
         once_a_turn=decibels(metrics.amplitude_1x) if metrics.amplitude_1x else None,
         rpm=metrics.rpm or None,
+        shaft_heard=frame.shaft.measured if frame.shaft else False if has_range else None,
         lines=tuple(evidence.lines),
         impulsiveness=evidence.impulsiveness,
     )

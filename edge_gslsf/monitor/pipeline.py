@@ -7,7 +7,7 @@ from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor import quality
-from edge_gslsf.monitor.decision import decide, novelty_of
+from edge_gslsf.monitor.decision import decide, is_named, novelty_of
 from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
@@ -18,11 +18,12 @@ from edge_gslsf.monitor.running import Plant, Running, plant_says, sound_rms
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum
 from edge_gslsf.monitor.speed import SpeedFinder
-from edge_gslsf.monitor.verdict import TREND_VALUES, Basis, Metrics, Verdict
+from edge_gslsf.monitor.verdict import TREND_VALUES, Basis, Kind, Metrics, Verdict
 from edge_gslsf.signal.format import SignalFormat
 
 LOWEST_RATE, HIGHEST_RATE = 100, 10_000_000
 FEWEST_SAMPLES = 32
+JUST_NOW = 3.0  # seconds for which a finding stays named while its lines are faint
 
 
 class Pipeline:
@@ -46,6 +47,7 @@ class Pipeline:
         self._envelope = EnvelopeAnalysis(format, settings.bearings)
         self._speed = SpeedFinder(format, settings)
         self._running = Running(format, settings)
+        self._named_at: dict[Kind, float] = {}
         self._buffer, self._filled = np.empty(round(rate), np.float32), 0
         self._tacho: Samples | None = None  # the tachometer's samples beside those in the buffer
         self._unbroken = False  # whether the buffer continues a frame that was judged
@@ -53,7 +55,7 @@ class Pipeline:
 
     def set_model(self, model: Model | None) -> None:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
-        self._reference = Reference(model, self.format)
+        self._reference = Reference(model, self.format, self.settings)
 
     def envelope_spectrum(self) -> EnvelopeSpectrum | None:
         """The envelope spectrum behind the latest verdict, or None if it rests on none."""
@@ -91,7 +93,6 @@ class Pipeline:
         """The source gave nothing for `seconds`. The unfinished frame before that is lost with it."""
         start = self.time
         self._skip()
-        self._reset()
         self.time += seconds
         verdict = replace(_sensor_fault(reason), metrics=Metrics(unit=self.format.unit))
         return [self._stamp(verdict, self.time - start)]
@@ -110,6 +111,8 @@ class Pipeline:
 
     def _judge(self, *, last: bool) -> Verdict:
         frame = Frame(self._buffer[: self._filled], self.format.sample_rate)
+        if not self._unbroken:  # a new signal, such as the next snapshot, is not joined to the last
+            self._reset()
         self._skip()
         self._unbroken = True
         if problem := quality.unusable(frame, self.format.full_scale):
@@ -134,19 +137,22 @@ class Pipeline:
         seen = self._observe(frame, last)
         self._running.follow(frame)
         verdict = decide(seen, self.settings, passing=self._running.passing)
-        named = not {"envelope", "classifier"}.isdisjoint(verdict.basis.found_by) and verdict.state == "fault"
+        named = is_named(verdict)
         if clipping := quality.clipping(frame, self.format.full_scale):
             return _clipped(self._complete(verdict, seen, plant), clipping, named)
         if standstill := self._running.standstill(seen, plant, has_fault=named):
             return replace(standstill, metrics=_at_rest(seen.metrics, plant))
         verdict = self._complete(verdict, seen, plant)
         self._running.remember(verdict, plant)
+        self._named_at |= {finding.kind: self.time for finding in verdict.findings}
         return verdict
 
     def _observe(self, frame: Frame, last: bool) -> Observation:
         evidence = self._envelope.examine(frame, self._reference.familiar(frame))
         metrics = measure(frame, self.format.unit, self.settings.machine, evidence)
-        return self._reference.observe(frame, metrics, evidence, last=last, learning=self.learning)
+        seen = self._reference.observe(frame, metrics, evidence, last=last, learning=self.learning)
+        just_named = [kind for kind, time in self._named_at.items() if self.time - time <= JUST_NOW]
+        return seen._replace(just_named=just_named)
 
     def _complete(self, verdict: Verdict, seen: Observation, plant: Plant) -> Verdict:
         """Add the measurements of a running machine to what was decided."""

@@ -9,6 +9,7 @@ from edge_gslsf.monitor.evidence import Evidence, Familiar, Line
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import levels_of
+from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.verdict import Metrics
 from edge_gslsf.signal.format import SignalFormat
 from edge_gslsf.signal.resampling import check_rate
@@ -17,7 +18,8 @@ from edge_gslsf.signal.resampling import check_rate
 class Reference:
     """Raises `InputError` if the model does not suit the signal. A point may have no model."""
 
-    def __init__(self, model: Model | None, format: SignalFormat) -> None:
+    def __init__(self, model: Model | None, format: SignalFormat, settings: MonitorSettings) -> None:
+        self._has_range = isinstance(settings.rpm, tuple)
         self._baseline = model.baseline if model else None
         self._sample_rate = model.sample_rate if model else format.sample_rate
         check_rate(format.sample_rate, self._sample_rate)
@@ -44,7 +46,8 @@ class Reference:
     def observe(
         self, frame: Frame, metrics: Metrics, evidence: Evidence, *, last: bool, learning: bool
     ) -> Observation:
-        baseline, levels = self._baseline, levels_of(frame, metrics, evidence, self._sample_rate)
+        baseline = self._baseline
+        levels = levels_of(frame, metrics, evidence, self._sample_rate, has_range=self._has_range)
         classified = self._classifier.classify(frame, last=last) if self._classifier else None
         if self._classifier and not classified:
             evidence, baseline = (

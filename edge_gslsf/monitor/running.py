@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from edge_gslsf.model.baseline import USUAL_WITH_SPEED, by_speed
-from edge_gslsf.model.levels import amplitude, decibels
+from edge_gslsf.model.levels import Levels, amplitude, decibels
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import CHECK_SENSOR
@@ -66,6 +66,7 @@ class Running:
         self._since_standstill = LONGEST_START
         self._agreed_ago = DOUBT_SECONDS  # so that a point which starts in contradiction says so at once
         self._sound: tuple[float, float | None] | None = None  # an RMS and its speed, for want of a model
+        self._latest_normal: Levels | None = None
         self.changing = self.passing = False
 
     def standstill(self, seen: Observation, plant: Plant, *, has_fault: bool) -> Verdict | None:
@@ -77,13 +78,17 @@ class Running:
         if plant.running is False and (hum or not self._plainly_runs(seen, fall, has_fault)):
             return self.stopped(f"{plant.words}.")
         has_reference = seen.compared or seen.classified or self._stopped_below
-        if not (has_reference or has_fault) and rms < self._noise_floor(seen.frame, hum):
+        if not (has_reference or has_fault) and rms < self._noise_floor(seen, hum):
             return self.unheard(f"the RMS is {rms:.2g}, which is only a sensor's own noise", plant)
         if hum:
             reason = f"The signal is {hum} Hz mains hum and little else."
             return Verdict(state="sensor_fault", reason=reason, advice=CHECK_SENSOR)
         if fall is not None and fall < self._least_running(plant, has_fault or bool(seen.known)):
             return self.unheard(f"the level is {100 * fall:.2g}% of the lowest of the running machine", plant)
+        if not (has_fault or seen.known or plant.running or self._stopped_below) and self._is_idle(seen):
+            return self.stopped(
+                "The signal is quiet, and lacks the lines and resonances of the running machine."
+            )
         return None
 
     def unheard(self, sign: str, plant: Plant) -> Verdict:
@@ -128,6 +133,8 @@ class Running:
         if (verdict.state == "normal" or first_fault) and not self.changing and plant.running is not False:
             rms, rpm = verdict.basis.sound_rms or 0.0, verdict.metrics.rpm
             self._sound = min(rms, self._sound_rms(rpm) or rms), rpm
+            if verdict.state == "normal":
+                self._latest_normal = verdict.basis.levels
 
     def _sound_rms(self, rpm: float | None) -> float | None:
         return self._sound and self._sound[0] * amplitude(by_speed(rpm, self._sound[1], USUAL_WITH_SPEED))
@@ -156,9 +163,14 @@ class Running:
         loud = bool(self._g and seen.frame.rms >= PLAINLY_RUNNING_G * self._g)
         return has_fault or impulsive or loud or bool(self._stopped_below)
 
-    def _noise_floor(self, frame: Frame, hum: int | None) -> float:
-        shaft = frame.shaft
-        floor = NOISE_G if hum or (shaft and shaft.source == "vibration") else FAINT_G
+    def _is_idle(self, seen: Observation) -> bool:
+        if seen.compared:
+            return seen.compared.idle
+        return seen.levels.is_idle_beside([self._latest_normal] if self._latest_normal else [])
+
+    def _noise_floor(self, seen: Observation, hum: int | None) -> float:
+        shaft, levels = seen.frame.shaft, seen.levels
+        floor = NOISE_G if hum or levels.shaft_heard else PLAINLY_RUNNING_G if levels.is_flat else FAINT_G
         return floor * (self._g or 0.0) * min((shaft.rpm if shaft else SLOW_RPM) / SLOW_RPM, 1)
 
 

@@ -40,12 +40,13 @@ def test_it_learns_each_speed_and_neither_the_stops_nor_the_ramps_between():
     for rpm in 1800, 700, 1200:
         speeds += [(start + 10, 0), (start + 25, rpm), (start + 85, rpm), (start + 100, 0)]
         start += 100
-    watch = Watch(RATE, learn_for=190, bearing="6205", rpm=(600, 1900), unit="g")
+    watch = Watch(RATE, learn_for=200, bearing="6205", rpm=(600, 1900), unit="g")
     watch.hear(simulate(start, RATE, speeds=speeds))
     assert (watch.alerts, watch.learner.done) == ([], True)
     assert sorted(each.typical.rpm for each in conditions(watch)) == pytest.approx(
         [700, 1200, 1800], rel=0.02
     )
+    assert states(watch.verdicts[:10] + watch.verdicts[101:110] + watch.verdicts[201:210]) == {"stopped"}
     assert watch.hear(running(5, 1200) * 3)[-1].state == "fault"
 
 
