@@ -40,10 +40,11 @@ class Levels(Struct, frozen=True, kw_only=True):
         """Whether it is quieter than a running machine, and lacks its shaft's lines or its resonances."""
         if self.shaft_heard or not running:
             return False
-        if self.is_flat and any(each.overall > self.overall and not each.is_flat for each in running):
+        louder = [each for each in running if each.overall > self.overall]
+        if self.is_flat and any(each.shaft_heard or not each.is_flat for each in louder):
             return True
-        louder = (each.shaft_heard and each.overall > self.overall + IDLE for each in running)
-        return self.shaft_heard is False and all(louder)
+        far_louder = (each.shaft_heard and each.overall > self.overall + IDLE for each in running)
+        return self.shaft_heard is False and all(far_louder)
 
     def scaled(self, factor: float) -> "Levels":
         """The levels of the same signal multiplied by `factor`, as for another unit."""
