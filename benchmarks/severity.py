@@ -80,11 +80,15 @@ def alerts(verdicts, story):
     ]
 
 
-def ims_alerts(data, story, **options):
+def ims_alerts(data, story, joined=False, **options):
+    """As the daemon replays a folder of snapshots or, `joined`, one file that holds them all."""
     snapshots = ims(data)
     model = baseline_of(snapshots[:BASELINE_END], IMS_RATE)
     monitor = eg.Monitor(IMS_RATE, model=model, unit="g", **options)
-    return alerts([verdict for number in story for verdict in monitor.feed(snapshots[number])], story)
+    verdicts = []
+    for number in story:
+        verdicts += monitor.feed(snapshots[number]) + ([] if joined else monitor.finish())
+    return alerts(verdicts, story)
 
 
 def first_critical(verdicts):
@@ -162,7 +166,13 @@ def best_constant(lefts):
 def rows(data):
     snapshots, story = ims(data), ims_story(data)
     plain = alerts(by_rms(snapshots[story], snapshots[:BASELINE_END]), story)
-    for given, options in ("speed and geometry", IMS), ("the speed", {"rpm": 2000}), ("neither", {}):
+    ways = {
+        "speed and geometry": IMS,
+        "the same, joined into one signal": IMS | {"joined": True},
+        "the speed": {"rpm": 2000},
+        "neither": {},
+    }
+    for given, options in ways.items():
         both = ims_alerts(data, story, **options), plain
         yield (
             f"IMS bearing 1, given {given}: alerts",

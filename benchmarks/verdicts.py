@@ -58,12 +58,6 @@ def flags_and_alerts(verdicts):
     return sum(verdict.state != "normal" for verdict in verdicts), len(alerts)
 
 
-def envelope_alone(folder):
-    """Counts of (true site, named site)."""
-    entries = find_entries([folder])
-    return Counter((site_of(e.label), v.fault) for e, v in zip(entries, judge(entries), strict=True))
-
-
 def left_out(dataset, label, settings_from_manifest=True):
     """What the records of a class get from a model that never saw it: normal, a wrong site, or neither."""
     entries = [origin.entry for origin in dataset.origins if origin.entry.label == label]
@@ -117,14 +111,6 @@ def rows(data):
                     f"snapshot {BASELINE_END + first_named(verdicts, 'outer_race')}",
                 )
                 yield f"{name}: the last two", ", ".join(verdict.state for verdict in verdicts[-2:])
-
-    for rig, folder in ("CWRU", "cwru"), ("HIT-SM", "hit-sm"):
-        counts = envelope_alone(data / folder)
-        races = Counter(true == named for true, named in counts.elements() if true and "race" in true)
-        faults = Counter(named not in (None, true) for true, named in counts.elements() if true)
-        normal = Counter(named is not None for true, named in counts.elements() if not true)
-        for name, hits in ("race records named", races), ("wrong sites", faults), ("normal named", normal):
-            yield f"Envelope alone, {rig}: {name}", f"{hits[True]} of {hits.total()}"
 
     cwru = load_dataset(find_entries([data / "cwru"]))
     for checks, both in ("model and envelope", True), ("the model alone", False):

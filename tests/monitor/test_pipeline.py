@@ -86,7 +86,9 @@ def test_unseen_signal_of_a_class_is_known_however_bad_the_fault(watch, classifi
         }
 
 
-def test_what_is_new_without_being_worse_is_unknown_and_mere_noise_is_a_standstill(watch, baseline, classifier):
+def test_what_is_new_without_being_worse_is_unknown_and_mere_noise_is_a_standstill(
+    watch, baseline, classifier
+):
     noise = np.random.default_rng(0).standard_normal(24_000) / 30
     whine = HEALTHY + 0.04 * np.sin(np.arange(len(HEALTHY)) * 0.25)
     for model in baseline, classifier:

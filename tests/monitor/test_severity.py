@@ -13,8 +13,9 @@ def femto(data):
     return {run: bench.femto_verdicts(data, run)[0] for run in bench.FEMTO_RUNS if run != "1_1"}
 
 
-def test_ims_escalates_and_is_never_cleared(data):
-    alerts = bench.ims_alerts(data, bench.ims_story(data, first=480), **bench.IMS)
+@pytest.mark.parametrize("joined", [False, True])
+def test_ims_escalates_and_is_never_cleared(data, joined):
+    alerts = bench.ims_alerts(data, bench.ims_story(data, first=480), joined, **bench.IMS)
     assert [what for _, what in alerts] == ["early", "advanced", "critical"]
     assert 530 <= alerts[0][0] <= 550
 

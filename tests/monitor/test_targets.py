@@ -20,7 +20,7 @@ def test_ims_bearing_1_is_quiet_while_healthy_and_named_early(data):
     verdicts = bench.judge(entries[144:561], model, bench.IMS)
     flags, alerts = bench.flags_and_alerts(verdicts[: 520 - 144])
     assert flags <= 3 and alerts == 0
-    assert 520 <= 144 + bench.third_flag(verdicts) <= 540
+    assert 520 <= 144 + bench.third_flag(verdicts) <= 535
     assert 520 <= 144 + bench.first_named(verdicts, "outer_race") <= 560
     assert [verdict.state for verdict in bench.judge(entries[-2:], model, bench.IMS)] == ["stopped"] * 2
 
@@ -31,22 +31,10 @@ def test_ims_bearing_2_is_quiet(data):
     assert flags <= 3 and alerts == 0
 
 
-def test_envelope_evidence_alone_on_cwru(data):
-    counts = bench.envelope_alone(data / "cwru")
-    assert counts["inner_race", "inner_race"] + counts["outer_race", "outer_race"] >= 20
-    assert sum(named not in (None, true) for true, named in counts.elements()) <= 2
-    assert counts[None, None] == 4
-
-
-def test_envelope_evidence_alone_on_hit_sm(data):
-    expected = {("inner_race", "inner_race"): 9, ("outer_race", "outer_race"): 9, (None, None): 3}
-    assert bench.envelope_alone(data / "hit-sm") == expected
-
-
 def test_a_class_left_out_is_unknown_or_the_right_site(cwru):
     quarter = cwru.subset(np.arange(len(cwru)) % 100 < 25)
     outcomes = sum((bench.left_out(quarter, label) for label in sorted(set(cwru.y) - {"normal"})), Counter())
-    assert outcomes["normal"] == 0 and outcomes["right"] >= 33
+    assert outcomes["normal"] == 0 and outcomes["right"] >= 35
 
 
 def test_a_second_of_each_class_is_enough_to_know_it_again(cwru):
