@@ -100,8 +100,9 @@ def bearing_fault(seen: Observation) -> Fault | None:
 
 def _borne_out(seen: Observation) -> list[Finding]:
     """Lines too weak to count alone, where the site was named just now or its ringing has risen as well."""
-    compared = seen.compared
-    ringing = bool(compared and compared.rise > 0 and compared.band >= RINGING_BAND and not seen.provisional)
+    compared = None if seen.provisional else seen.compared
+    # A faint line explains only a slight rise. Whatever causes a large one would show stronger lines.
+    ringing = bool(compared and 0 < compared.rise <= NEW_RISE and compared.band >= RINGING_BAND)
     weak = [*seen.evidence.findings, *seen.evidence.faint]
     return [each for each in weak if each.kind in seen.just_named or (ringing and as_site(each.kind))][:1]
 
