@@ -20,6 +20,7 @@ from edge_gslsf.daemon.config import Config
 from edge_gslsf.daemon.models import Candidate, ModelFiles, load_models
 from edge_gslsf.daemon.topics import PlantTopics
 from edge_gslsf.errors import InputError
+from edge_gslsf.machine.bearings import NO_GEOMETRY
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor.alarms import AlarmState
 from edge_gslsf.monitor.pipeline import Pipeline
@@ -70,6 +71,10 @@ def check_up(config: Config, test_alert: bool) -> Iterator[CheckResult]:
         elif model:
             described = f"{model.digest:.12}, {model.sample_rate:g} Hz: {', '.join(map(str, model.classes))}"
             yield CheckResult("ok", f"model of {name}", described)
+    for name, point in config.points.items():
+        for bearing in point.bearings:
+            if not bearing.orders:
+                yield CheckResult("warning", f"bearing of {name}", f"{bearing.name}: {NO_GEOMETRY}")
     yield from _check_sources(config, models, daemon_runs)
     yield from _check_broker(config, alarms, test_alert, daemon_runs)
 

@@ -74,9 +74,15 @@ def test_a_point_is_judged_by_its_own_baseline_and_tachometer(plant, cli):
     point = {"source": "bench", "channel": 1, "tacho_channel": 2}
     plant.configure(SIMULATOR | {"rpm": 1500}, points={"pump": point})
     status, out, _ = cli("check", plant.config)
-    assert status == 0 and load(own).digest[:12] in out
+    assert status == 0 and load(own).digest[:12] in out and "1500 rpm (tachometer)" in out
 
     own.write_bytes(b"PK")
     status, out, errors = cli("check", plant.config)
     assert (status, errors) == (0, "") and f"warning the daemon: pump: {own} is damaged" in out
     assert [path for path in plant.state.rglob("*") if path.is_file()] == [own]
+
+
+def test_a_bearing_without_known_orders_is_pointed_out(plant, cli):
+    plant.configure(SIMULATOR, point={"bearing": ["6205", "NU 216"], "rpm": 1797})
+    status, out, _ = cli("check", plant.config)
+    assert status == 0 and out.count("warning bearing of pump: ") == 1 and "216" in out
