@@ -60,21 +60,21 @@ class Fitting:
             progress("pre-training", 0)
             # Filters that had heard the unlabelled windows would move what counts as healthy.
             for_filters = unlabelled if not recipe.copies or self.transfer == "freeze" else None
-            accuracy = training.pretrain(for_filters) if self.pretrain else None
-            provenance: dict[str, Any] = {"version": __version__, "pretext_accuracy": accuracy}
+            score_pretext = training.pretrain(for_filters) if self.pretrain else lambda: None
             progress("sparse filtering", 0.1)
             if self.transfer == "continue":
                 training.adapt()
             progress("softmax", 0.2)
-            model = self._model(training, classes)
+            model = self._model(training, classes, score_pretext)
             if unlabelled is not None and recipe.copies:
                 progress("unlabelled", 0.5)
                 model, counts = self_label(model, training, unlabelled)
-                provenance["unlabelled"] = {"windows": len(unlabelled), "model_labelled": counts}
+                used = {"windows": len(unlabelled), "model_labelled": counts}
+                model = replace(model, provenance=model.provenance | {"unlabelled": used})
         progress("trained", 1)
-        return replace(model, provenance=provenance), training.stages
+        return model, training.stages
 
-    def _model(self, training: Training, classes: Array) -> Model:
+    def _model(self, training: Training, classes: Array, score_pretext: Callable[[], float | None]) -> Model:
         """Fit all that follows from the filters: the softmax, the novelty reference and the baseline."""
         recipe, windows, labels = training.recipe, training.windows, training.labels
         seed = int(self.random_state) if isinstance(self.random_state, Integral) else None
@@ -94,9 +94,11 @@ class Fitting:
             training.classifier,
             lambda: fit_novelty(model, windows, labels, training.copies.clean() if training.copies else None),
             lambda: _baseline(model, windows, labels),
+            score_pretext,
         )
-        weights, novelty, baseline = fitted
-        return replace(model, weights=weights, novelty=novelty, baseline=baseline)
+        weights, novelty, baseline, accuracy = fitted
+        provenance = {"version": __version__, "pretext_accuracy": accuracy}
+        return replace(model, weights=weights, novelty=novelty, baseline=baseline, provenance=provenance)
 
 
 def _baseline(model: Model, windows: Array, labels: Array) -> Baseline | None:

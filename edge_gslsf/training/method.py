@@ -1,6 +1,8 @@
 """GSLSF itself: the pretext stage, transfer to the labelled windows, and the softmax."""
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from edge_gslsf.training.softmax import converged, fit_softmax
 from edge_gslsf_kernels.features import SHAPE_STATISTICS, FilterBank
 from edge_gslsf_kernels.lbfgs import Result
 from edge_gslsf_kernels.softmax import probabilities
-from edge_gslsf_kernels.threads import share
+from edge_gslsf_kernels.threads import side_by_side
 
 PRETEXT_SEGMENTS = 50
 PRETEXT_WINDOWS = 8  # drawn from the labelled windows where there are no unlabelled ones
@@ -54,16 +56,24 @@ class Training:
         places = (np.arange(recipe.n_segments) + rng.random(recipe.n_segments)) / recipe.n_segments
         self.offsets = (places * (windows.shape[1] - recipe.n_in + 1)).astype(np.int64)
 
-    def pretrain(self, unlabelled: Array | None) -> float:
-        """Learn filters on transformed windows. Returns how well they tell the transforms of others apart."""
+    def pretrain(self, unlabelled: Array | None) -> Callable[[], float]:
+        """Learn filters on transformed windows.
+
+        Returns a job, which any thread may run later: how well they tell the transforms of others apart.
+        """
         pool = self.windows if unlabelled is None else unlabelled
         count = min(PRETEXT_WINDOWS if unlabelled is None else MAX_PRETEXT_WINDOWS, len(pool))
         rows = self.rng.permutation(len(pool))
         transformed, transforms = pseudo_labelled(centred(pool[rows[:count]]), self.rng)
         self._learn("pretext", transformed, PRETEXT_SEGMENTS)
-        weights, _ = fit_softmax(self._bank(transformed), transforms, self.recipe)
-        transformed, transforms = pseudo_labelled(centred(pool[rows[-count:]]), self.rng)
-        return float(np.mean(self._bank(transformed, weights).argmax(axis=1) == transforms))
+        others, truth = pseudo_labelled(centred(pool[rows[-count:]]), self.rng)
+        bank = self._bank
+
+        def accuracy() -> float:
+            weights, _ = fit_softmax(bank(transformed), transforms, self.recipe)
+            return float(np.mean(bank(others, weights).argmax(axis=1) == truth))
+
+        return accuracy
 
     def adapt(self) -> None:
         """Go on with sparse filtering on the labelled windows."""
@@ -88,13 +98,11 @@ class Training:
         augmenter = Augmenter(windows, labels, count, self.rng)
         features = np.empty((len(augmenter.labels), self._bank.n_features), np.float32)
         size = max(BATCH_SAMPLES // self._bank.length, 16)
-        batches = [slice(first, first + size) for first in range(0, len(features), size)]
 
-        def fill(part: slice) -> None:
-            for batch in batches[part]:
-                features[batch] = self._bank(augmenter.make(batch))
+        def fill(batch: slice) -> None:
+            features[batch] = self._bank(augmenter.make(batch))
 
-        share(fill, len(batches), size * self._bank.cost)
+        side_by_side(*(partial(fill, slice(first, first + size)) for first in range(0, len(features), size)))
         return Copies(features, augmenter.labels, augmenter.noisy)
 
     def softmax(self, stage: str, features: Array, labels: Array, noisy: Array | None = None) -> Array:
