@@ -94,27 +94,26 @@ def _one_of_each(findings: list[Finding]) -> tuple[Finding, ...]:
 
 
 def _normal(seen: Observation, settings: MonitorSettings) -> Verdict:
-    health, classified = health_of(seen.damage, faulty=False), seen.classified
-    verdict = Verdict(
+    classified, confidence = seen.classified, None
+    if classified and classified.healthy and len(classified.probabilities) > 1:
+        label: str | None = classified.label
+        reason = f"The vibration matches the class '{label}'."
+        confidence = classified.probabilities[classified.label]
+    elif classified or (seen.compared and not seen.compared.unlearnt):
+        label, reason = seen.healthy_label, "The vibration is no worse than the healthy baseline."
+    elif seen.evidence.doubt:
+        label, reason = None, "The vibration is no worse than the baseline's at another speed."
+    else:
+        label, reason = None, "The envelope shows no impacts of a damaged bearing."
+    return Verdict(
         state="normal",
-        reason="The envelope shows no impacts of a damaged bearing.",
+        reason=reason,
         grade="good",
-        health=health,
+        health=health_of(seen.damage, faulty=False),
+        label=label,
+        confidence=confidence,
         basis=Basis(sound_by=faults.sound_by(seen, settings)),
     )
-    if classified and classified.healthy and len(classified.probabilities) > 1:
-        reason, confidence = (
-            f"The vibration matches the class '{classified.label}'.",
-            classified.probabilities,
-        )
-        return replace(
-            verdict, reason=reason, label=classified.label, confidence=confidence[classified.label]
-        )
-    if classified or (seen.compared and not seen.compared.unlearnt):
-        return replace(
-            verdict, reason="The vibration is no worse than the healthy baseline.", label=seen.healthy_label
-        )
-    return verdict
 
 
 def _unlike_the_model(seen: Observation) -> Verdict | None:
@@ -142,9 +141,7 @@ def _difference(compared: Comparison) -> str:
     if compared.novelty == compared.sharper / NEW_KURTOSIS:
         return f"The kurtosis is {amplitude(2 * compared.sharper):.1f} times the highest of the baseline."
     part = ("low", "middle", "high")[compared.band // 2]
-    return (
-        f"The vibration is unlike the baseline: its {part} frequencies stand out by {compared.rise:.0f} dB."
-    )
+    return f"The vibration is unlike the baseline: its {part} frequencies are {compared.rise:.0f} dB up."
 
 
 def _strangeness(classified: Classification) -> str:

@@ -116,12 +116,8 @@ class Pipeline:
         self._skip()
         self._unbroken = True
         if problem := quality.unusable(frame, self.format.full_scale):
-            verdict = self._with_metrics(_sensor_fault(problem), frame)
-        else:
-            verdict = self._judge_signal(frame, last)
-        if verdict.state in ("stopped", "sensor_fault") and not verdict.basis.clipping:
-            self._reset()
-        return self._stamp(verdict, frame.seconds)
+            return self._stamp(self._unexamined(_sensor_fault(problem), frame), frame.seconds)
+        return self._stamp(self._judge_signal(frame, last), frame.seconds)
 
     def _judge_signal(self, frame: Frame, last: bool) -> Verdict:
         """For a frame whose samples can be trusted, unless they clip."""
@@ -129,10 +125,10 @@ class Pipeline:
         frame.shaft = self._speed.find(frame, self.reported_rpm, tacho)
         plant = plant_says(self.run_signal, self._speed.plant_rpm)
         if self.settings.rpm == 0 and not plant.running:
-            return self._with_metrics(self._running.stopped("The shaft speed is 0 rpm."), frame)
+            return self._unexamined(self._running.stopped("The shaft speed is 0 rpm."), frame)
         if quality.is_silent(frame, self.format.full_scale):
             sign = "the signal is only the converter's own noise"
-            return self._with_metrics(self._running.unheard(sign, plant), frame)
+            return self._unexamined(self._running.unheard(sign, plant), frame)
 
         seen = self._observe(frame, last)
         self._running.follow(frame)
@@ -156,7 +152,7 @@ class Pipeline:
 
     def _complete(self, verdict: Verdict, seen: Observation, plant: Plant) -> Verdict:
         """Add the measurements of a running machine to what was decided."""
-        classified = seen.classified
+        probabilities = seen.classified.probabilities if seen.classified else {}
         basis = replace(
             verdict.basis,
             sound_rms=sound_rms(seen, verdict),
@@ -169,15 +165,15 @@ class Pipeline:
         return replace(
             verdict,
             metrics=replace(seen.metrics, novelty=novelty_of(seen)),
-            probabilities=classified.probabilities
-            if classified and len(classified.probabilities) > 1
-            else {},
+            probabilities=probabilities if len(probabilities) > 1 else {},
             contradiction=self._running.contradiction(plant, seen.frame.seconds) or self._speed.contradiction,
             pending=verdict.pending or (self.learning and verdict.state == "unknown"),
             basis=basis,
         )
 
-    def _with_metrics(self, verdict: Verdict, frame: Frame) -> Verdict:
+    def _unexamined(self, verdict: Verdict, frame: Frame) -> Verdict:
+        """Add what can be measured of a frame that holds no vibration. Nothing is joined across it."""
+        self._reset()
         frame.shaft = None
         return replace(verdict, metrics=measure(frame, self.format.unit, self.settings.machine, Evidence()))
 

@@ -86,9 +86,7 @@ class Running:
         if fall is not None and fall < self._least_running(plant, has_fault or bool(seen.known)):
             return self.unheard(f"the level is {100 * fall:.2g}% of the lowest of the running machine", plant)
         if not (has_fault or seen.known or plant.running or self._stopped_below) and self._is_idle(seen):
-            return self.stopped(
-                "The signal is quiet, and lacks the lines and resonances of the running machine."
-            )
+            return self.stopped("The signal is quiet, and lacks the marks of the running machine.")
         return None
 
     def unheard(self, sign: str, plant: Plant) -> Verdict:
@@ -109,9 +107,8 @@ class Running:
         self._since_standstill += frame.seconds
         ramp = bool(frame.shaft and abs(frame.shaft.change) >= RAMP)
         starting = self._since_standstill < LONGEST_START
-        self.changing = (
-            ramp or _is_moving(list(self._levels)) or (starting and len(self._levels) < BRIEF_FRAMES)
-        )
+        just_started = starting and len(self._levels) < BRIEF_FRAMES
+        self.changing = ramp or just_started or _is_moving(list(self._levels))
         self.passing = ramp or (starting and self.changing)
         if not self.changing:
             self._since_standstill = LONGEST_START
@@ -171,7 +168,8 @@ class Running:
     def _noise_floor(self, seen: Observation, hum: int | None) -> float:
         shaft, levels = seen.frame.shaft, seen.levels
         floor = NOISE_G if hum or levels.shaft_heard else PLAINLY_RUNNING_G if levels.is_flat else FAINT_G
-        return floor * (self._g or 0.0) * min((shaft.rpm if shaft else SLOW_RPM) / SLOW_RPM, 1)
+        rpm = shaft.rpm if shaft else self._highest_rpm or SLOW_RPM
+        return floor * (self._g or 0.0) * min(rpm / SLOW_RPM, 1)
 
 
 def sound_rms(seen: Observation, verdict: Verdict) -> float:

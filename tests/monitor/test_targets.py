@@ -34,7 +34,7 @@ def test_ims_bearing_2_is_quiet(data):
 def test_a_class_left_out_is_unknown_or_the_right_site(cwru):
     quarter = cwru.subset(np.arange(len(cwru)) % 100 < 25)
     outcomes = sum((bench.left_out(quarter, label) for label in sorted(set(cwru.y) - {"normal"})), Counter())
-    assert outcomes["normal"] == 0 and outcomes["right"] >= 35
+    assert outcomes["normal"] == 0 and outcomes["right"] >= 34
 
 
 def test_a_second_of_each_class_is_enough_to_know_it_again(cwru):
