@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from edge_gslsf.monitor.alarms import LONGEST_PAUSE
 from edge_gslsf.state.view import View
 from tests.support.broker import wait_until
 from tests.support.daemon import FAULTS, LONG, distinct, stdin_source, story, vibration
@@ -38,7 +39,7 @@ def feed_while_killed(daemon, signals, dice):
 def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscriber):
     dice, counts = random.Random(5), Counter()
     points = {name: plant.point(channel=number) for number, name in enumerate(POINTS, 1)}
-    points["learner"] = {"source": "bench", "channel": 3, "rpm": 1797, "learn_for": 8 * ROUNDS}
+    points["learner"] = {"source": "bench", "channel": 3, "rpm": 1797, "learn_for": 100 * ROUNDS}
     plant.configure(stdin_source(channels=3), points=points, waveforms={"before": 1, "after": 1})
     script = {point: [] for point in POINTS}
     daemon, mend = plant.start(), None
@@ -64,6 +65,8 @@ def test_kills_and_outages_lose_reorder_and_invent_nothing(plant, broker, subscr
                 counts["kill -9 while starting"] += 1
                 daemon = plant.start()
         daemon.feed(*signals)
+        if turn % 2:  # a fault that came back sooner would count as one that comes and goes, and not clear
+            daemon.feed(*[vibration(seconds=round(LONGEST_PAUSE))] * len(signals))
         View(plant.state).trends("left", most=100)  # readable at any moment
         if mend and (dice.random() < 0.6 or turn == ROUNDS - 1):
             mend()
