@@ -1,12 +1,12 @@
-"""A month of sound machines on one gateway, compressed.
+"""Days and months of machines that start, stop and change speed, compressed.
 
-Each day is 20 minutes of signal: two shifts, each with a start, changes of speed, a stop and a rest. The
-daemon's clock is moved on by twelve hours for each shift. The short form is the first two days.
+Each day is 20 minutes of signal: two shifts, each with a start, changes of speed, a stop and a rest.
 """
 
 from datetime import timedelta
 
 import numpy as np
+import pytest
 
 from edge_gslsf.simulator import simulate
 from edge_gslsf.state.view import View
@@ -34,7 +34,29 @@ def shift(dice, rpm):
     return course
 
 
-def test_sound_machines_raise_nothing_and_neither_memory_nor_disk_grows(plant, subscriber):
+@pytest.mark.parametrize(("site", "told"), [("inner_race", {"bearing": "6205"}), ("outer_race", {})])
+def test_a_drive_is_followed_through_a_day_and_raises_nothing_until_it_fails(plant, cli, site, told):
+    dice, failure = np.random.default_rng(1), 2 * SHIFT_SECONDS + 60
+    course = [(n * SHIFT_SECONDS + time, rpm) for n in range(3) for time, rpm in shift(dice, DRIVE)]
+    drive = {"type": "simulator", "rate": RATE, "speeds": course, "duration": failure + 90, "speed": 0}
+    point = {"source": "bench", "rpm": DRIVE} | told
+    plant.configure(drive | {"fault": site, "onset": failure}, points={"fan": point}, alarms={})
+    assert cli("run", plant.config).status == 0
+
+    rows, alerts = View(plant.state).trends("fan"), View(plant.state).alerts("fan")
+    assert [row["state"] for row in rows[: failure // 10] if row["state"] == "fault"] == []
+    assert alerts[0].time > rows[failure // 10 - 1]["time"]
+    assert {(alert.event, alert.fault, alert.rpm_source) for alert in alerts} == {
+        ("raised", site, "vibration")
+    }
+    for number, row in enumerate(rows):
+        start, end = np.interp([10 * number - 10, 10 * number + 10], *np.transpose(course))
+        if start == end > 0:
+            assert row["rpm"] == pytest.approx(start, rel=0.01)
+
+
+def test_a_month_of_sound_machines_raises_nothing_and_fills_neither_memory_nor_disk(plant, subscriber):
+    """The daemon's clock is moved on by twelve hours for each shift. The short form is the first two days."""
     points = {
         name: {"source": "bench", "channel": number, "learn_for": 800} | told
         for number, (name, (told, _)) in enumerate(MACHINES.items(), 1)
