@@ -118,7 +118,7 @@ class ModelFiles:
         self._save(of, lambda: self._make_own(model, undoable=True))
 
     def keep_copy(self, model: Model) -> None:
-        """For the day that its file is bad, and for diagnosing the point's clips."""
+        """For the day that its file is bad."""
         with suppress(InputError, OSError):
             if load(self.last_good).digest == model.digest:
                 return

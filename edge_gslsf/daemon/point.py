@@ -177,7 +177,6 @@ class WatchedPoint:
         model = self.learning.model
         pipeline.set_model(model)
         pipeline.learning = self.learning.active
-        self._reporter.has_model = model is not None
         if model:
             self._shared.disk.submit(self.files.keep_copy, model)
 

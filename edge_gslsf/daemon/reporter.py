@@ -23,7 +23,7 @@ CONTRADICTION_SECONDS = 5.0  # a drive's topic may lag its shaft by less
 
 
 class Reporter:
-    """For the verdict thread only. Its owner keeps `learning` and `has_model` up to date."""
+    """For the verdict thread only. Its owner keeps `learning` up to date."""
 
     def __init__(self, point: str, alarms: AlarmState | None, since: datetime | None, shared: Shared) -> None:
         config = shared.config
@@ -32,7 +32,6 @@ class Reporter:
         self.alarms = Alarms(settings.alarms, alarms)
         self.clips = ClipBuffer(point, config.waveforms, config.history.waveforms_per_day, shared.clips)
         self.learning: float | None = None
-        self.has_model = False
         self.latest: tuple[Verdict, datetime] | None = None
         self.trend: Trend | None = None
         self._neighbours = shared.by_asset.setdefault(settings.asset, {}) if settings.asset else {}
@@ -122,8 +121,6 @@ class Reporter:
         """What a clip needs to be diagnosed again with no options, and to be listed."""
         settings = self._settings
         facts = {"rpm": settings.rpm, "bearing": settings.bearing, "machine": settings.machine}
-        if self.has_model:
-            facts["model"] = f"../../models/{self._point}.npz"
         if self.latest:
             verdict = self.latest[0]
             facts |= {"state": verdict.state, "grade": verdict.grade}

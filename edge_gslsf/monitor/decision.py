@@ -1,6 +1,5 @@
 """The one place where the checks are weighed against each other."""
 
-from msgspec.structs import replace
 
 from edge_gslsf.machine.bearings import as_site
 from edge_gslsf.model.baseline import CLOSE, NEW_DROP, NEW_KURTOSIS, NEW_RISE, Comparison

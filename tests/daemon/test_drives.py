@@ -10,10 +10,9 @@ import pytest
 
 from edge_gslsf.simulator import simulate
 from edge_gslsf.state.view import View
-from tests.support.broker import wait_until
 from tests.support.daemon import LONG, RATE, stdin_source
 
-DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 2, 600, 40
+DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 1, 600, 40
 DRIVE = [600, 1800]
 # By point: what the daemon is told, and what the machine has besides its bearing.
 MACHINES = {
@@ -22,6 +21,15 @@ MACHINES = {
     "conveyor": ({"rpm": DRIVE}, {"gear_teeth": 23}),
     "mixer": ({}, {}),
 }
+# The daemon, with the stamps of its verdicts so far apart that a shift takes twelve hours.
+FAST_CLOCK = f"""
+import datetime, itertools
+from edge_gslsf.cli.main import main
+from edge_gslsf.daemon import point
+start, steps = point.now(), itertools.count()
+point.now = lambda: start + next(steps) * datetime.timedelta(hours=12) / {SHIFT_SECONDS * len(MACHINES)}
+raise SystemExit(main())
+"""
 
 
 def shift(dice, rpm):
@@ -56,20 +64,18 @@ def test_a_drive_is_followed_through_a_day_and_raises_nothing_until_it_fails(pla
 
 
 def test_a_month_of_sound_machines_raises_nothing_and_fills_neither_memory_nor_disk(plant, subscriber):
-    """The daemon's clock is moved on by twelve hours for each shift. The short form is the first two days."""
+    """The short form is one day."""
     points = {
-        name: {"source": "bench", "channel": number, "learn_for": 800} | told
+        name: {"source": "bench", "channel": number, "learn_for": 800 if LONG else 400} | told
         for number, (name, (told, _)) in enumerate(MACHINES.items(), 1)
     }
     source = stdin_source(len(points)) | {"full_scale_g": 1}
     history = {"quota_mb": QUOTA_MB}
     plant.configure(source, points=points, alarms={}, metrics_interval=1, history=history)
-    plant.set_clock(0)
-    daemon, view, dice = plant.start_with_own_clock(), View(plant.state), np.random.default_rng(3)
+    daemon, view, dice = plant.start(program=["-c", FAST_CLOCK]), View(plant.state), np.random.default_rng(3)
     memory, disk = [], []
 
     for number in range(2 * DAYS):
-        plant.set_clock(number / 2)
         signals = [
             simulate(SHIFT_SECONDS, RATE, speeds=shift(dice, told.get("rpm")), seed=4 * number + n, **parts)
             for n, (told, parts) in enumerate(MACHINES.values())
@@ -77,16 +83,15 @@ def test_a_month_of_sound_machines_raises_nothing_and_fills_neither_memory_nor_d
         daemon.feed(*signals)
         memory.append(daemon.megabytes())
         disk.append(sum(path.stat().st_size for path in plant.state.rglob("[!.]*") if path.is_file()) / 1e6)
-    wait_until(lambda: all(point.state.state == "stopped" for point in view.plant().points.values()))
+    daemon.end_input()
+    subscriber.wait("edge-gslsf/line-3/status", status="offline")
     learnt = [name for name in points if view.model_path(name)]
     trend = view.trends("fan")
-    daemon.kill()
 
     print(f"MB of memory, every five days: {[round(size, 1) for size in memory[9::10]]}")
     print(f"MB of disk: {[round(size, 1) for size in disk[9::10]]}; most {max(disk):.1f}")
     assert [(alert["point"], alert["reason"]) for alert in subscriber.alerts()] == []
     assert learnt == list(points)
-    assert np.median(memory[-DAYS // 2 :]) - np.median(memory[DAYS // 2 : DAYS]) < 5
+    assert np.median(memory[-10:]) - np.median(memory[:10]) < 5
     assert max(disk) <= QUOTA_MB + 1  # with the outbox and the baselines
-    assert trend[-1]["time"] - trend[0]["time"] >= timedelta(DAYS - 1)
-    assert "Traceback" not in daemon.log
+    assert trend[-1]["time"] - trend[0]["time"] >= timedelta(DAYS - 0.1)

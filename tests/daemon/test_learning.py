@@ -203,7 +203,9 @@ def test_what_the_page_asks_of_a_daemon_in_a_deep_folder(plant, subscriber, cli)
     daemon.stop()
     control.note("pump", "Opened.")
     assert [action.kind for action in view.actions("pump")] == ["model", "note", "label", "note"]
-    again = json.loads(cli("diagnose", plant.state / clip, "--json").out)
+    again = json.loads(
+        cli("diagnose", plant.state / clip, "--model", plant.state / "models/pump.npz", "--json").out
+    )
     assert (again["state"], again["label"]) == ("fault", "inner_race")
 
 

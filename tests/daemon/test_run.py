@@ -161,7 +161,7 @@ def test_a_second_daemon_is_refused_and_check_leaves_the_first_alone(plant, subs
     subscriber.wait(STATUS, status="offline")
 
 
-def test_speed_from_a_topic_names_the_site_until_it_is_stale(plant, subscriber):
+def test_speed_from_a_topic_names_the_site_and_is_followed_once_it_is_stale(plant, subscriber):
     point = {"source": "bench", "bearing": "6205", "rpm_topic": "plc/rpm", "rpm_stale_after": 2}
     plant.configure(points={"pump": point}, metrics_interval=1)
     subscriber.publish("plc/rpm", "1200", retain=True)
@@ -175,15 +175,13 @@ def test_speed_from_a_topic_names_the_site_until_it_is_stale(plant, subscriber):
         daemon.feed(vibration("outer_race"))
         return any(alert["fault"] == "outer_race" for alert in subscriber.alerts())
 
-    def abstains():
-        daemon.feed(vibration("outer_race"))
-        time.sleep(0.2)
-        last = subscriber.json(STATE)[-1]
-        return (last["state"], last["fault"], last["alarm"]) == ("unknown", None, True)
-
     wait_until(named)
-    wait_until(abstains)
     daemon.says("no speed on plc/rpm")
+    daemon.feed(vibration("outer_race"))
+    daemon.end_input()
+    subscriber.wait(STATUS, status="offline")
+    last = subscriber.json(STATE)[-1]
+    assert (last["fault"], last["rpm_source"], last["alarm"]) == ("outer_race", "vibration", True)
 
 
 def test_closed_input_is_a_sensor_fault_while_other_sources_go_on(plant, subscriber):

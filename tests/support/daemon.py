@@ -63,9 +63,9 @@ def story(alerts, point="pump"):
 class Running:
     """A daemon. Its log is read through a pipe, and so outlives a full disk."""
 
-    def __init__(self, config, prefix=(), **environment):
+    def __init__(self, config, prefix=(), program=("-m", "edge_gslsf"), **environment):
         self.process = subprocess.Popen(
-            [*prefix, sys.executable, "-m", "edge_gslsf", "run", config],
+            [*prefix, sys.executable, *program, "run", config],
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
