@@ -7,7 +7,14 @@ from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import amplitude
 from edge_gslsf.monitor import faults
 from edge_gslsf.monitor.faults import Fault, Observation
-from edge_gslsf.monitor.grade import CHECK_MACHINE, CHECK_SETTINGS, advice_on, grade_of, health_of
+from edge_gslsf.monitor.grade import (
+    CHECK_IMPACTS,
+    CHECK_MACHINE,
+    CHECK_SETTINGS,
+    advice_on,
+    grade_of,
+    health_of,
+)
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.verdict import Basis, Check, Finding, Verdict
 
@@ -29,7 +36,7 @@ def decide(seen: Observation, settings: MonitorSettings, *, passing: bool = Fals
     if by_level:
         return _unknown(f"While the machine changes speed, {by_level[0].text}.", by_level[0].checks)
     if suspicion := seen.evidence.suspicion:
-        return _unknown(f"The signal is not normal: {suspicion}.", ("envelope",))
+        return _unknown(f"The signal is not normal: {suspicion}.", ("envelope",), CHECK_IMPACTS)
     if novel := _unlike_the_model(seen):
         return novel
     if seen.compared or seen.classified or seen.evidence.doubt is None:
@@ -130,8 +137,8 @@ def _unlike_the_model(seen: Observation) -> Verdict | None:
     return None
 
 
-def _unknown(reason: str, checks: tuple[Check, ...]) -> Verdict:
-    return Verdict(state="unknown", reason=reason, advice=CHECK_MACHINE, basis=Basis(found_by=checks))
+def _unknown(reason: str, checks: tuple[Check, ...], advice: str = CHECK_MACHINE) -> Verdict:
+    return Verdict(state="unknown", reason=reason, advice=advice, basis=Basis(found_by=checks))
 
 
 def _difference(compared: Comparison) -> str:

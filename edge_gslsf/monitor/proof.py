@@ -5,9 +5,8 @@ from msgspec import Struct
 from edge_gslsf.model.levels import decibels
 from edge_gslsf.monitor.verdict import Check, Verdict
 
-# Shares of the sound machine's level. What is quieter may be its neighbours or, if the plant says that it
-# runs, a sensor that has come loose.
-RUNNING_SHARE, SHARE_IF_CONFIRMED = 1 / 3, 1 / 8
+# Of the sound machine's level. What is quieter may be its neighbours, even while a run signal is stuck on.
+RUNNING_SHARE = 1 / 3
 # A level depends on the speed, so one that was too high counts as gone only at about that speed or above.
 LEVEL_CHECKS, SPEED_SHARE = {"baseline", "rotor", "velocity", "limits"}, 0.85
 COASTING = 1.0  # dB by which a level may fall from the first half of the wait to the second
@@ -36,8 +35,7 @@ class Proof(Struct, frozen=True, kw_only=True):
             return False
         if not self.sound_rms or metrics.unit != self.unit:
             return True
-        share = SHARE_IF_CONFIRMED if basis.confirmed else RUNNING_SHARE
-        return (metrics.rms or 0) >= share * self.sound_rms * min(speed or 1, 1) ** 2
+        return (metrics.rms or 0) >= RUNNING_SHARE * self.sound_rms * min(speed or 1, 1) ** 2
 
 
 class SoundRunning:
