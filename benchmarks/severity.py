@@ -71,12 +71,13 @@ def ims_story(data, first=BASELINE_END):
 
 
 def alerts(verdicts, story):
-    """(snapshot, what) for each alert that the daemon would send."""
+    """(snapshot, what) for each alert that the daemon would send, but for the end of a warning."""
     alarms = Alarms(AlarmSettings())
     return [
         (snapshot, event.grade or event.state if event.event == "raised" else "cleared")
         for snapshot, verdict in zip(story, verdicts, strict=True)
         for event in alarms.update(verdict)
+        if event.event == "raised" or event.state == "fault"
     ]
 
 

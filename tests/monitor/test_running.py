@@ -82,6 +82,15 @@ def test_starts_and_stops_raise_nothing(data, ims_sound, seconds, neighbours, op
     assert states(verdicts[25 + seconds : 50 + seconds]) == {"stopped"} and verdicts[-1].state == "normal"
 
 
+@pytest.mark.parametrize("learn_for", [0, 100])
+def test_starts_and_stops_raise_nothing_without_a_model(data, learn_for):
+    running, others = ims(data)[100:140].ravel(), ims(data, 2)[300:330].ravel() * 0.16
+    down, up = (ramp(running, IMS_RATE, 15, up) + others[: 15 * IMS_RATE] for up in (False, True))
+    watch = Watch(IMS_RATE, learn_for=learn_for, unit="g", **IMS)
+    verdicts = watch.hear(*[running, down, others, up] * 3)
+    assert (watch.alerts, states(verdicts[-45:-15])) == ([], {"stopped"})
+
+
 @pytest.mark.parametrize("seconds", [20, 60, 120])
 def test_a_faulty_machine_that_coasts_down_keeps_its_alarm(sound, seconds):
     watch = Watch(RATE, sound)
