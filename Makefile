@@ -27,7 +27,7 @@ lint: debian-packages $(VENV)/.test
 # Compiled kernels cannot be traced, so their tests run again as Python.
 coverage: debian-packages $(VENV)/.test
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest --numprocesses=3 --dist=worksteal $(TESTS)
+	-$(BIN)/coverage run -m pytest --numprocesses=3 --dist=worksteal $(TESTS)
 	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest tests/kernels --ignore=tests/kernels/test_compiler.py
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import soundfile
 from hypothesis import assume, given, settings
@@ -104,6 +105,7 @@ def test_a_manifest_saved_in_any_way(folder, delimiter, encoding, newline, title
     [
         ("path,label\na.wav,\n", "a.wav has no label"),
         ("path,label\n,normal\n", "line 2 has no path"),
+        ("path,label,class\na.wav,worn,new\n", "two values for label"),
         ("path,label,rate\na.wav,normal,fast\n", "line 2: rate 'fast'"),
         ("path,label,rate\na.wav,normal,500.000\n", "rate '500.000' is unclear"),
         ("path,label,rpm\na.wav,normal,-3\n", "rpm '-3'"),
@@ -177,3 +179,22 @@ def test_files_that_fail_alike_share_a_line():
     alike = [f"run/temp_{n}.csv: line {n * 999:,} is cut short" for n in range(466)]
     others = ["a.wav: the file is empty", "b.wav: the file is empty"]
     assert sum_up([others[0], *alike, others[1]]) == [*others, f"466 files, such as {alike[0]}"]
+
+
+def test_workbooks_and_sound_in_a_folder_count_by_their_content(tmp_path, noise):
+    for name, values in ("signal.xlsx", noise[:200]), ("costs.xlsx", noise[:20]):
+        workbook = openpyxl.Workbook()
+        for value in values:
+            workbook.active.append([value])
+        workbook.save(tmp_path / name)
+    soundfile.write(tmp_path / "sound", noise, 8000, format="WAV")
+    assert [entry.path.name for entry in find_entries([tmp_path])] == ["signal.xlsx", "sound"]
+
+
+def test_a_big_folder_whose_files_fail_alike_takes_few_lines(cli, tmp_path, noise):
+    soundfile.write(tmp_path / "acc.wav", noise, 6000)
+    for number in range(50):
+        (tmp_path / f"temp_{number}.csv").write_text("20.5\n20.4\n20.6\n")
+    status, out, err = cli("diagnose", tmp_path)
+    assert (status, len(err.splitlines())) == (2, 1) and "50 files, such as" in err
+    assert len(out.splitlines()) < 15

@@ -466,3 +466,44 @@ def test_other_kinds_of_file_are_named(tmp_path, content, what, name):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"this is .*{what}"):
         read(tmp_path / name)
+
+
+def test_a_resampled_copy_of_our_wav_loses_the_calibration(files, tmp_path, noise):
+    with (
+        soundfile.SoundFile(files / "g.wav") as ours,
+        soundfile.SoundFile(tmp_path / "a.wav", "w", 8000, 1) as copy,
+    ):
+        copy.comment = ours.comment
+        copy.write(noise)
+    assert read(tmp_path / "a.wav").format == SignalFormat(8000, None, 1)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac"])
+def test_long_audio_that_is_cut_short_is_named(tmp_path, noise, name):
+    soundfile.write(path := tmp_path / name, np.tile(noise, 20), RATE)
+    signal = read(path)
+    path.write_bytes(path.read_bytes()[:-9000])
+    for reader in signal.read, lambda: read(path):
+        with pytest.raises(InputError, match="truncated"):
+            reader()
+
+
+def test_tdms_time_stamps_give_the_rate_and_a_tdms_spectrum_is_refused(tmp_path, noise):
+    stamps = np.datetime64("2024-03-04", "us") + np.arange(len(noise)) * np.timedelta64(500, "us")
+    with TdmsWriter(tmp_path / "a.tdms") as file:
+        file.write_segment([ChannelObject("G", "when", stamps), ChannelObject("G", "a", noise)])
+    assert read(tmp_path / "a.tdms").sample_rate == 2000
+    with TdmsWriter(tmp_path / "b.tdms") as file:
+        file.write_segment([ChannelObject("G", "a", noise, {"wf_xunit_string": "Hz"})])
+    with pytest.raises(InputError, match="spectrum"):
+        read(tmp_path / "b.tdms")
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [({"fs": RATE}, "no signal"), ({"x": np.zeros((2000, 1025), "i1")}, "over 1,024")],
+)
+def test_too_few_and_too_many_channels(tmp_path, variables, message):
+    savemat(tmp_path / "a.mat", variables)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "a.mat")

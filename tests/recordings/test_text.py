@@ -67,7 +67,7 @@ EXPORTS = {
     "no units": ("t,a\n-,-\n", "{t},{x}", RATE, None),
     "labels without colons": ("Sample rate\n12800\nSamples\n6000\n[Data]\n", "{x}", RATE, None),
     "bare settings": ("12800\n6000 samples\n", "{x}", None, None),
-    "other units": ("FS = 200 [g]\nFS=4096 LSB\nData rate: 9600 baud\nFilter Fs/2 = 500 Hz\n", "{x}", None, None),
+    "other units": ("FS = 200 [g]\nFS=4096 LSB\nData rate: 9600 baud\nFilter Fs = 500\n", "{x}", None, None),
     "wide brackets": ("t,DE\uff08g\uff09\n", "{t},{x}", RATE, "g"),
     "values under labels": ("name:\npump\ndt:\n0.000078\ndata:\n", "{x}", RATE, None),
     "a full scale": ("# FS = 200 g\n# Range: 400 Hz\naccel\n", "{x}", None, None),
@@ -325,3 +325,28 @@ def test_a_first_row_in_full_width_digits_is_no_header(save, noise, row):
 def test_the_example_of_read_runs():
     failed, tried = doctest.testmod(reader)
     assert tried and not failed
+
+
+@pytest.mark.parametrize(
+    ("head", "lines", "first"),
+    [
+        ("", ["512,-498", "510,505"], 512),
+        ("x,y\n", ["512,498", "510,505"], 512),
+        ("a\n", ["512,498", "510,505"], 512.498),
+    ],
+)
+def test_a_sign_or_a_header_settles_one_number_or_two(save, head, lines, first):
+    assert read(save(head, lines * 20), 1, RATE).samples[0] == pytest.approx(first)
+
+
+def test_a_counter_settles_one_number_or_two(save):
+    assert read(save("", [f"{n},{500 + n % 7}" for n in range(50)]), sample_rate=RATE).samples[0] == 500
+
+
+def test_speed_in_a_unit_of_velocity_is_vibration(save, noise):
+    assert read(save("t,Speed (mm/s)\n", rows("{t},{x}", noise))).unit == "mm/s"
+
+
+def test_inspect_lists_a_flawed_channel_beside_a_sound_one(cli, save, noise):
+    status, out, err = cli("inspect", save("t,a,b\n", [*rows("{t},{x},{x}", noise), f"{6000 / RATE},nan,0"]))
+    assert (status, out.count("flawed")) == (0, 1) and "'a' has gaps" in err
