@@ -34,7 +34,7 @@ def test_one_file_shows_its_verdict_and_charts_that_zoom_and_read_out(report, tm
     page = report(save(tmp_path / name, "outer_race"), *PHYSICS, "--model", pump_model)
     expect(page.locator("h1")).to_have_text(f"Diagnosis of {name}")
     expect(page.locator(".verdict")).to_have_text(re.compile("(Early|Advanced|Critical)Outer race damage"))
-    for text in "What to do:", "of 100", "rpm", "Class probabilities", "Velocity spectrum":
+    for text in "What to do:", "of 100", "found in the vibration", "Class probabilities", "Velocity spectrum":
         expect(page.locator("main")).to_contain_text(text)
 
     envelope = chart(page, "Envelope spectrum")

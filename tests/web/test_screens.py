@@ -27,7 +27,7 @@ def test_the_demo_lists_its_plant_worst_first_and_works_by_keyboard(demo, browse
     page = browse(demo.address)
     rows = page.locator(".row")
     expect(rows.locator(".badge")).to_have_text(["Advanced", "Good", "Learning", "Good", "Good", "Good"])
-    expect(rows.first).to_contain_text(re.compile("pump-drive-end.*Outer race damage.*rpm"))
+    expect(rows.first).to_contain_text(re.compile("pump-drive-end.*Outer race damage.*1,48\\d rpm"))
     expect(rows.nth(2)).to_contain_text("% learnt")
     page.get_by_role("searchbox").fill("exhaust")
     expect(rows).to_have_count(2)
@@ -58,6 +58,7 @@ def test_a_moment_of_the_past_shows_its_waveform_and_the_waterfall_its_growth(de
     click_at(trend, drawn["x"][np.nanargmin(health) - 6])
     expect(clip.locator(".badge")).to_have_text("Advanced")
     expect(clip.get_by_role("button", name="BPFI")).to_have_attribute("aria-pressed", "true")
+    expect(clip.get_by_role("button", name="Sidebands")).to_be_visible()
     expect(clip.locator("[data-drawn]")).to_have_count(4)
 
     # Zooming in fetches only that stretch.
