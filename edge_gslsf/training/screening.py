@@ -39,6 +39,7 @@ class _Second(NamedTuple):
     objection: str | None
     state: str
     reason: str
+    suspicious: bool  # the envelope is not normal, but names no fault
     level: float  # dB in the model's unit; NaN if it was not measured
 
 
@@ -66,6 +67,7 @@ class Screening:
             rows = dataset.recording == index
             keep[rows] = _passing(dataset.starts[rows], dataset.window_seconds, seconds, objections)
             complaints += _complaints(healthy[index], seconds, objections)
+            complaints += _suspicions(healthy[index], seconds, objections)
         for complaint in sum_up(complaints):
             warnings.warn(complaint, stacklevel=1)
         if not learnt.baseline or not keep[sound].any():
@@ -106,7 +108,10 @@ class Screening:
 
 def _second(verdict: Verdict) -> _Second:
     level = verdict.basis.levels.overall if verdict.basis.levels else math.nan
-    return _Second(verdict.time, verdict.duration, objection(verdict), verdict.state, verdict.reason, level)
+    suspicious = verdict.state == "unknown" and "envelope" in verdict.basis.found_by
+    return _Second(
+        verdict.time, verdict.duration, objection(verdict), verdict.state, verdict.reason, suspicious, level
+    )
 
 
 def _warn_if_all_doubtful(dataset: Dataset, heard: dict[int, list[_Second]]) -> bool:
@@ -160,4 +165,15 @@ def _complaints(origin: Origin, seconds: list[_Second], objections: list[str | N
     return [
         f"{origin.entry.path}: left out {time:,.1f} of its {origin.seconds:,.1f} s. {sentences[why]}"
         for why, time in left_out.items()
+    ]
+
+
+def _suspicions(origin: Origin, seconds: list[_Second], objections: list[str | None]) -> list[str]:
+    learnt = [second for second, why in zip(seconds, objections, strict=True) if not why]
+    suspicious = [second for second in learnt if second.suspicious]
+    if 2 * len(suspicious) <= len(learnt):
+        return []
+    return [
+        f"{origin.entry.path}: learnt as healthy, but it may not be. {suspicious[-1].reason} "
+        "Give --rpm and --bearing to check it, or leave it out"
     ]

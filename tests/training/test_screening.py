@@ -41,17 +41,23 @@ def test_the_bearing_and_the_speed_may_come_from_a_manifest_or_from_options(cli,
     (tmp_path / "list.csv").write_text(
         "path,label,rpm,bearing\nsound.wav,normal,1797,6205\nworn.wav,normal,1797,6205\n"
     )
-    by_options = *sorted(tmp_path.glob("*.wav")), "--rpm", 1797, "--bearing", 6205
+    by_options = *sorted(tmp_path.glob("*.wav")), "--rpm", "1500-1900", "--bearing", 6205
     for given in [tmp_path / "list.csv"], by_options:
         status, out, err = cli("train", "--healthy", *given, "-o", tmp_path / "a.npz")
         assert status == 0 and "worn.wav: left out 4.0" in err and "outer" in err and "sound.wav" not in err
-        assert "holds 6 s of healthy running in 1 condition, at 17" in out
+        assert "holds 6 s of healthy running in 1 condition, at 1" in out
 
 
 def test_nothing_but_a_fault_is_refused_unless_the_user_vouches_for_it():
     with pytest.warns(UserWarning, match="left out"), pytest.raises(ValueError, match="--trust-healthy"):
         eg.train(healthy=WORN, **KNOWN)
     assert eg.train(healthy=WORN, trust_healthy=True, **KNOWN).baseline.conditions
+
+
+def test_impacts_that_cannot_be_named_are_not_learnt_without_a_word():
+    with pytest.warns(UserWarning, match=r"healthy\[1\]: learnt as healthy, but.*--bearing") as caught:
+        eg.train(healthy=[SOUND, WORN], sample_rate=RATE)
+    assert len(caught) == 1
 
 
 def test_a_failing_sensor_is_left_out_unless_nothing_is_better():
