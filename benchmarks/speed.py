@@ -30,6 +30,7 @@ def main():
     if platform.machine() == "x86_64":
         run("Inference, held to AVX2", "benchmarks.inference", "--numpy-only", **ONE_THREAD, **AVX2)
         run("Training, held to AVX2", "benchmarks.fitting", "--numpy-only", **ONE_THREAD, **AVX2)
+    run("Verdicts", "benchmarks.monitor", **ONE_THREAD, **KEEP_MEMORY)
     run("The daemon", "benchmarks.daemon")
     run("History", "benchmarks.history")
     run("The page", "benchmarks.page")

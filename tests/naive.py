@@ -50,7 +50,8 @@ def average_between(rows, edges):
     )
 
 
-def interpolate(samples, places, taps):
+def interpolate(samples, knots, taps, count):
+    places = np.interp(np.arange(count), np.linspace(0, count, len(knots)), knots)
     fractions, width = taps.shape
     wholes, rows = np.divmod(np.floor(places * fractions + 0.5).astype(int), fractions)
     starts = wholes + 1 - width // 2
@@ -101,3 +102,17 @@ def family_scores(row, needed, harmonics, count):
             near = [row[h * i - h // 2 : h * i + h // 2 + 1] for h in range(2, harmonics + 1)]
             scores[i] = min(row[i], np.concatenate(near).max(initial=0))
     return scores
+
+
+def over_floor(spectra, run):
+    power = np.abs(spectra.astype(complex)) ** 2 + 1e-30
+    means = np.exp(np.log(power).reshape(len(power), -1, run).mean(axis=2) + np.euler_gamma)
+    middles = run * np.arange(means.shape[1]) + run // 2
+    floor = np.array([np.interp(np.arange(power.shape[1]), middles, row) for row in means])
+    return power / floor, floor
+
+
+def cut_tones(spectrum, run, ceiling):
+    runs = spectrum.reshape(-1, run)
+    most = ceiling * np.exp(np.log(np.abs(runs)).mean(axis=1, keepdims=True))
+    return (runs * np.minimum(most / np.abs(runs), 1)).ravel()

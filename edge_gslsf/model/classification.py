@@ -9,7 +9,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import NoveltyReference
-from edge_gslsf.model.windows import centred, moments
+from edge_gslsf.model.windows import moments
 
 
 class Classification(NamedTuple):
@@ -45,7 +45,7 @@ def classify(model: Model, windows: Array) -> Classification:
         # Unlabelled signal must never cost the model a fault that its labels alone let it know.
         unrefined = _choose(model, reference, features, refined=False)
         choice = unrefined if unrefined.change <= 1 else choice
-    second, fourth = moments(centred(windows)).mean(axis=0).tolist()
+    second, fourth = moments(windows).mean(axis=0).tolist()
     rms, kurtosis, knows_health = second**0.5, fourth / second**2, model.healthy.any()
     return Classification(
         model.labels[choice.label],

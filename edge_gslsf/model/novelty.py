@@ -106,7 +106,7 @@ def fit_novelty(
     """
     per_second = max(round(model.sample_rate / model.window), 1) if model.sample_rate else 10
     batches = np.array_split(windows, windows.size // BATCH_SAMPLES + 1)
-    powers = np.concatenate([moments(centred(batch)) for batch in batches])
+    powers = np.concatenate([moments(batch) for batch in batches])
     members = [np.flatnonzero(labels == label) for label in range(len(model.classes))]
     probes = centred(windows[[rows[np.linspace(0, len(rows) - 1, PROBES).astype(int)] for rows in members]])
     emphasis = _emphasis(model, probes)

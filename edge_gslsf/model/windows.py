@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge_gslsf.arrays import Array
+from edge_gslsf_kernels.spectra import central_moments
 
 WINDOW_SECONDS = 0.1
 BATCH_SAMPLES = 1 << 17  # handled at a time, so that they stay in the processor's cache
@@ -19,7 +20,7 @@ def standardised(windows: Array) -> Array:
 
 
 def moments(windows: Array) -> Array:
-    """The second and the fourth moment, (n, 2), of windows whose means are zero."""
-    squares = np.square(windows, dtype=float)
-    sums = np.column_stack([squares.sum(axis=1), np.einsum("ij,ij->i", squares, squares)])
-    return np.maximum(sums / windows.shape[1], 1e-100)
+    """The second and the fourth moment, (n, 2), of each window about its mean."""
+    out = np.empty((len(windows), 3))
+    central_moments(np.require(windows, np.float32, ["C", "W"]), out)
+    return np.maximum(out[:, 1:], 1e-100)

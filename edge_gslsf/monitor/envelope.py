@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.floor import geometric_means
 from edge_gslsf.monitor.sampling import even_angles, fast_length
-from edge_gslsf_kernels.orders import interpolate
+from edge_gslsf.monitor.transforms import pairs, real_transform
+from edge_gslsf_kernels.orders import FRACTIONS, TAPS, average_between, interpolate
+from edge_gslsf_kernels.spectra import add_envelopes, cut_tones
 
 # Hz. Impacts ring resonances that differ from machine to machine, so each band is searched.
 BAND_EDGES = 500, 2000, 4000, 8000, 16000
 TONE_BINS, TONE_CEILING = 50, 2.2  # a bin is cut down to this many times the bins around it
-TAPS, FRACTIONS = 16, 512  # of the windowed sinc that samples by angle
+KNOTS = 256  # through which the angle is drawn
 
 
 class Envelopes(NamedTuple):
     samples: Array  # (bands, n), evenly spread over the frame, in the unit of the spectrum's signal
+    levels: Array  # (bands, 1): their means
     impulsiveness: float  # the kurtosis of the bands together, which is 3 for noise
 
 
@@ -44,8 +46,8 @@ def demodulate(
     """
     edges, length = bands_at(sample_rate), max(round(rate * seconds), 5)
     spectrum = _without_tones(spectrum[: round(edges[-1][1] * seconds)])
-    if gain:
-        spectrum = _without_gliding_tones(spectrum, gain)
+    if gain:  # tones that follow a changing speed are sharp only against the shaft's angle
+        spectrum = _without_tones(_against_angle(spectrum, gain))
     bands = [spectrum[round(low * seconds) : round(high * seconds)] for low, high in edges]
     # A wide band is demodulated in strips, so that all transforms have one length and run side by side.
     width = length * 4 // 5
@@ -54,42 +56,38 @@ def demodulate(
     for strip, (row, start) in zip(strips, starts, strict=True):
         part = bands[row][start : start + width]
         strip[: len(part)] = part
-    sizes = np.abs(np.fft.ifft(strips)) * np.float32(2 * length)
-    envelopes = np.zeros((len(bands), length), np.float32)
-    for size, (row, _) in zip(sizes, starts, strict=True):
-        envelopes[row] += size
-    return Envelopes(envelopes, _kurtosis(sizes))
+    envelopes, owners = (
+        np.zeros((len(bands), length), np.float32),
+        np.array([row for row, _ in starts], np.intp),
+    )
+    impulsiveness = add_envelopes(pairs(np.fft.ifft(strips)), owners, 2.0 * length, envelopes)
+    levels = np.einsum("ij->i", envelopes)[:, None] / length
+    return Envelopes(_against_time(envelopes, gain) if gain else envelopes, levels, impulsiveness)
 
 
 def _without_tones(spectrum: Array) -> Array:
     """Gear and motor tones beat with each other. Cutting them down to their surroundings leaves impacts."""
-    runs = spectrum[: len(spectrum) // TONE_BINS * TONE_BINS].reshape(-1, TONE_BINS)
-    size = np.abs(runs)
-    ceiling = TONE_CEILING * geometric_means(size)[:, None]
-    return (runs * (ceiling / np.maximum(size, ceiling))).ravel()
+    out = np.empty(len(spectrum) // TONE_BINS * TONE_BINS, np.complex64)
+    cut_tones(pairs(spectrum), TONE_BINS, TONE_CEILING, pairs(out))
+    return out
 
 
-def _without_gliding_tones(spectrum: Array, gain: float) -> Array:
-    """Tones that follow a changing speed are sharp only against the shaft's angle, so they are cut there."""
-    length = fast_length(2.7 * len(spectrum))  # room for the interpolation's filter
+def _against_angle(spectrum: Array, gain: float) -> Array:
+    """The spectrum of the same signal, sampled at even angles."""
+    length = fast_length(2.5 * len(spectrum) + TAPS)  # room for the interpolation's filter
     in_time = np.fft.irfft(spectrum, length) * np.float32(length)
-    by_angle = np.empty_like(in_time)
-    interpolate(in_time, length * even_angles(length, np.array([gain]))[0, :-1], _taps(), by_angle)
-    cut = _without_tones(np.fft.rfft(by_angle, norm="forward")[: len(spectrum)])
-    times = np.arange(length) / length
-    by_angle = np.fft.irfft(cut, length) * np.float32(length)
-    interpolate(by_angle, length * times * (1 + gain * (times - 1) / 2), _taps(), in_time)
-    return np.fft.rfft(in_time, norm="forward")[: len(spectrum)]
+    by_angle = np.empty(length, np.float32)
+    interpolate(in_time, length * even_angles(KNOTS, np.array([gain]))[0], _taps(), by_angle)
+    return real_transform(by_angle)[: len(spectrum)]
+
+
+def _against_time(envelopes: Array, gain: float) -> Array:
+    times, out = np.linspace(0, 1, envelopes.shape[1] + 1)[None], np.empty((1, *envelopes.shape), np.float32)
+    average_between(envelopes, envelopes.shape[1] * times * (1 + gain * (times - 1) / 2), out)
+    return out[0]
 
 
 @cache
 def _taps() -> Array:
     distance = np.arange(TAPS) - (TAPS // 2 - 1) - np.arange(FRACTIONS)[:, None] / FRACTIONS
     return (np.sinc(distance) * np.cos(np.pi * distance / TAPS) ** 2).astype(np.float32)
-
-
-def _kurtosis(sizes: Array) -> float:
-    """That of the sum of the signals whose envelopes are the rows of `sizes`."""
-    power = np.square(sizes)
-    means, total = power.mean(axis=1, dtype=float), power.sum(axis=0, dtype=float)
-    return 3 * float(total @ total) / len(total) / (float(means.sum() ** 2 + means @ means) or 1)

@@ -107,7 +107,7 @@ class EnvelopeAnalysis:
         """The spectrum behind the latest evidence, in the band that decided or has the strongest line."""
         if self._history.turns < 2:
             return None
-        power, floor, turns, hertz = self._history.spectrum()
+        power, floor, scale, turns, hertz = spectrum = self._history.spectrum()
         band = self._deciding_band
         if band is None:
             band = int(power[:, 2 * BINS_PER_ORDER :].max(axis=1).argmax())
@@ -117,8 +117,8 @@ class EnvelopeAnalysis:
         ]
         return EnvelopeSpectrum(
             frequencies=np.arange(power.shape[1]) / BINS_PER_ORDER * hertz,
-            amplitudes=np.sqrt(power[band] * floor[band]),
-            threshold=np.sqrt(power_needed(turns) * floor[band]),
+            amplitudes=spectrum.amplitudes(slice(None))[band],
+            threshold=np.sqrt(power_needed(turns) * floor[band]) * scale[band],
             band=self._history.bands[band],
             rpm=self._shaft.rpm if self._shaft else None,
             markers=markers,
@@ -179,6 +179,6 @@ class EnvelopeAnalysis:
         tolerance = SLIP + (0 if shaft.measured else HINT_TOLERANCE)
         for defect in self._defects:
             first, last = (round(defect.order * (1 + side * tolerance) * BINS_PER_ORDER) for side in (-1, 1))
-            squares = spectrum.power[:, first : last + 1] * spectrum.floor[:, first : last + 1]
-            amplitudes[defect.site] = max(float(squares.max()) ** 0.5, amplitudes.get(defect.site, 0))
+            greatest = float(spectrum.amplitudes(slice(first, last + 1)).max())
+            amplitudes[defect.site] = max(greatest, amplitudes.get(defect.site, 0))
         return amplitudes

@@ -1,5 +1,6 @@
 """Families of lines in an envelope spectrum: a line with its harmonics, and perhaps sidebands."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -23,7 +24,11 @@ UNSURE = 1.5
 FAINT = 0.5  # the share of that from which a family at a defect frequency is noted
 LOWEST_ORDER, HIGHEST_ORDER = 0.15, 15  # of a family that no bearing foretells
 MOST_TEETH, TOOTH_SHARE, COMB_SHARE = 40, 1 / 3, 0.6
-_TEETH = np.array([(n, j / n) for n in range(2, MOST_TEETH + 1) for j in range(1, 2 * n) if j != n]).T
+_NEARBY = np.linspace(-0.4, 0.4, 17)  # in widths of a line
+_TEETH = np.arange(2, MOST_TEETH + 1)
+# For each comb of n teeth to a line, the places of the other teeth up to the second line.
+_TOOTH_COMBS = np.repeat(_TEETH, 2 * _TEETH - 2)
+_TOOTH_PLACES = np.array([j / n for n in _TEETH for j in range(1, 2 * n) if j != n])
 
 
 class Family(NamedTuple):
@@ -46,7 +51,7 @@ class FamilySearch:
         raw, turns = self.spectrum.power, self.spectrum.turns
         return _without_shaft_lines(raw, turns) if self._shaft_known else raw
 
-    def near(self, order: float, tolerance: float, spacing: float, lines: int, most: int) -> list[Family]:
+    def near(self, order: float, tolerance: float, spacing: float, lines: int, most: int) -> Iterable[Family]:
         """The strongest families within a share of `order`, each with at least so many `lines`.
 
         A pair of sidebands, `spacing` orders to each side, can stand in for the line between them.
@@ -60,7 +65,7 @@ class FamilySearch:
         overtone = found[:, 1:lines].min(axis=1) if lines > 2 else found[:, 1:].max(axis=1)
         return self._strongest(orders, np.minimum(found[:, 0], overtone), most)
 
-    def anywhere(self, most: int) -> list[Family]:
+    def anywhere(self, most: int) -> Iterable[Family]:
         """The strongest families at any order."""
         orders, scores = self._scores(self._power)
         if not scores.any():
@@ -86,12 +91,12 @@ class FamilySearch:
 
     def comb_teeth(self, family: Family) -> int:
         """n, if the family is only every n-th tooth of a finer comb, as a slow knock gives. Otherwise 1."""
-        counts, shares = _TEETH[0].astype(np.intp), _TEETH[1]
-        stand = self._at(family.band, family.order * shares) > TOOTH_SHARE * family.strength * self.needed
-        standing = np.bincount(counts, stand)[2:] / np.bincount(counts)[2:]
-        teeth = np.arange(2, MOST_TEETH + 1)
-        standing[family.order / teeth * self.spectrum.turns < 3] = 0  # too fine to be told apart
-        return int(teeth[standing >= max(0.9 * standing.max(), COMB_SHARE)].max(initial=1))
+        stand = (
+            self._at(family.band, family.order * _TOOTH_PLACES) > TOOTH_SHARE * family.strength * self.needed
+        )
+        standing = np.bincount(_TOOTH_COMBS, stand)[2:] / (2 * _TEETH - 2)
+        standing[family.order / _TEETH * self.spectrum.turns < 3] = 0  # too fine to be told apart
+        return int(_TEETH[standing >= max(0.9 * standing.max(), COMB_SHARE)].max(initial=1))
 
     def is_in_comb(self, family: Family, base: float, tolerance: float) -> bool:
         """Whether the family belongs to a comb whose spacing is within a share of `base`."""
@@ -138,20 +143,20 @@ class FamilySearch:
     def _at(self, band: int, orders: Array) -> Array:
         return self.spectrum.power[band].take(_bins(orders), mode="clip")
 
-    def _strongest(self, orders: Array, scores: Array, most: int) -> list[Family]:
+    def _strongest(self, orders: Array, scores: Array, most: int) -> Iterable[Family]:
         """From `scores` (bands, orders). Each family hides its neighbourhood from the next."""
-        families: list[Family] = []
-        while len(families) < most and scores.max(initial=0) >= self._faintest:
+        for _ in range(most):
+            if scores.max(initial=0) < self._faintest:
+                return
             band, best = divmod(int(scores.argmax()), len(orders))
             order = self._refined(float(orders[best]), band, self._power)
             if _off_the_shaft(np.array(order), self._shaft_known):
-                families.append(Family(order, band, float(scores[band, best]) / self.needed))
+                yield Family(order, band, float(scores[band, best]) / self.needed)
             scores[:, np.abs(orders - orders[best]) < 1.5 / self.spectrum.turns] = 0
-        return families
 
     def _refined(self, order: float, band: int, spectrum: Array) -> float:
         """The order nearby at which the harmonics are strongest together."""
-        orders = order + np.linspace(-0.4, 0.4, 17) / self.spectrum.turns
+        orders = order + _NEARBY / self.spectrum.turns
         power = spectrum[band].take(_bins(np.outer(HARMONICS, orders)), mode="clip")
         sums = np.sqrt(np.maximum(power, 0)).sum(axis=0)
         return float(orders[sums >= 0.99 * sums.max()].mean())

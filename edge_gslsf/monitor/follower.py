@@ -30,6 +30,7 @@ SLOWEST_DEFECT = 2.7  # the order from which a row of lines may be a defect's
 MOST_GAIN = 0.16  # the greatest change within a window that is followed
 CHANGE_MARGIN = 1.06  # a change must fit so much better than none
 FALL = 0.75  # a score that falls to this share starts a search for a change
+FULL_SEARCH_EVERY = 4  # frames
 LONGEST_REST = 4  # frames between such searches, while they find no speed
 
 
@@ -63,7 +64,7 @@ class Follower:
         self._readings: deque[_Reading] = deque(maxlen=2 * AGREEING)
         self._last: _Reading | None = None  # that was established
         self._hertz = 0.0  # at the end of that reading's frame
-        self._missed = self._rest = self._next_rest = 0
+        self._frames = self._missed = self._rest = self._next_rest = 0
         self._steady: deque[float] = deque(maxlen=5)
         self._steady_for = 0.0
 
@@ -102,6 +103,8 @@ class Follower:
 
     def _read(self, search: _Search, typical: float) -> _Reading:
         """Go on at a steady speed if that fits as well as before. Otherwise seek a change of speed."""
+        if kept := self._as_before(search):
+            return kept
         last, steady = self._last, self._best(search, 0.0)
         drift = (steady.hertz / last.hertz - 1) / (self._missed + 1) if last else 0.0
         if last and not last.change and abs(drift) < STEADY / 2 and steady.score >= FALL * last.score:
@@ -121,23 +124,45 @@ class Follower:
                 return changing
         return steady
 
+    def _as_before(self, search: _Search) -> _Reading | None:
+        """A sure speed that keeps its course is sought only near it, but every few frames everywhere."""
+        self._frames += 1
+        last = self._last
+        if not last or self._missed or last.score < SURE or self._frames % FULL_SEARCH_EVERY == 0:
+            return None
+        foreseen = last.hertz * (1 + last.change)
+        change = last.change and self._refined_change(last.change, foreseen)[0]
+        if last.change and not abs(change - last.change) < abs(last.change) / 2:
+            return None
+        reading = self._best(
+            search._replace(tried=Span(foreseen / (1 + 2 * NEAR), foreseen * (1 + 2 * NEAR))), change
+        )
+        keeps_course = abs(reading.hertz / foreseen - 1) < STEADY / 2 and reading.score >= FALL * last.score
+        return reading if keeps_course else None
+
     def _sharpest_change(self, hertz: float) -> float:
         """The change of speed that makes the lines sharpest, or 0 if none does so clearly."""
-        seconds = self._lines.seconds
-        # Half a step of error smears the highest harmonic by about its own width.
-        step = min(6 / (HARMONICS * hertz * seconds), MOST_GAIN / 2) / seconds
-        reach = min(round(MOST_GAIN / seconds / step), 16)
+        step = self._change_step(hertz)
+        reach = min(round(MOST_GAIN / self._lines.seconds / step), 16)
         coarse = step * np.arange(-reach, reach + 1)
         sharpness = self._lines.sharpness(coarse, hertz)
-        fine = coarse[sharpness.argmax()] + step / 3 * np.arange(-2, 3)
-        finer = self._lines.sharpness(fine, hertz)
-        best = int(finer.argmax())
-        if finer[best] <= CHANGE_MARGIN * sharpness[reach]:
-            return 0.0
-        if not 0 < best < len(fine) - 1:
-            return float(fine[best])
-        below, at, above = finer[best - 1 : best + 2].tolist()
-        return float(fine[best]) + step / 3 * (above - below) / (2 * (2 * at - above - below) or 1)
+        change, sharpest = self._refined_change(coarse[sharpness.argmax()], hertz)
+        return change if sharpest > CHANGE_MARGIN * sharpness[reach] else 0.0
+
+    def _refined_change(self, change: float, hertz: float) -> tuple[float, float]:
+        """The sharpest change near this one, and its sharpness."""
+        step = self._change_step(hertz) / 3
+        sharpness = self._lines.sharpness(change + step * np.arange(-2, 3), hertz).tolist()
+        best, shift = sharpness.index(max(sharpness)), 0.0
+        if 0 < best < len(sharpness) - 1:
+            below, at, above = sharpness[best - 1 : best + 2]
+            shift = (above - below) / (2 * (2 * at - above - below) or 1)
+        return float(change + step * (best - 2 + shift)), sharpness[best]
+
+    def _change_step(self, hertz: float) -> float:
+        """Half of this smears the highest harmonic by about its own width."""
+        seconds = self._lines.seconds
+        return min(6 / (HARMONICS * hertz * seconds), MOST_GAIN / 2) / seconds
 
     def _best(self, search: _Search, change: float) -> _Reading:
         scores = self._lines.score(*search.tried, change)

@@ -7,15 +7,17 @@ import numpy as np
 from edge_gslsf.arrays import Array, Samples
 from edge_gslsf.monitor.envelope import Envelopes, demodulate, envelope_rate
 from edge_gslsf.monitor.shaft import Shaft
+from edge_gslsf.monitor.transforms import real_transform
+from edge_gslsf.signal.format import LARGEST
+from edge_gslsf_kernels.spectra import central_moments
 
-LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
 FADE = 0.005  # the share of a frame that is faded in and out
 LOW_BAND = 1005  # Hz; covers mains harmonics and the band of the velocity
 
 
 class Frame:
     def __init__(self, samples: Samples, sample_rate: float) -> None:
-        self.samples, self.sample_rate = samples, sample_rate
+        self.samples, self.sample_rate = np.require(samples, np.float32, ["C", "W"]), sample_rate
         self.seconds = len(samples) / sample_rate
         self.lowest, self.highest = float(samples.min()), float(samples.max())
         self.is_finite = self.lowest > -LARGEST and self.highest < LARGEST
@@ -23,8 +25,14 @@ class Frame:
         self._envelopes: tuple[int, float, Envelopes] | None = None
 
     @cached_property
+    def _moments(self) -> list[float]:
+        moments = np.empty((1, 3))
+        central_moments(self.samples[None], moments)
+        return moments[0].tolist()
+
+    @property
     def mean(self) -> float:
-        return float(self.samples.mean())
+        return self._moments[0]
 
     @cached_property
     def peak(self) -> float:
@@ -39,10 +47,14 @@ class Frame:
         shape *= 1 / self.peak if self.peak else 0
         return shape
 
-    @cached_property
+    @property
     def power(self) -> float:
         """The mean square of `shape`."""
-        return float(np.einsum("i,i", self.shape, self.shape)) / len(self.samples)
+        return self._moments[1] / self.peak**2 if self.peak else 0.0
+
+    @property
+    def kurtosis(self) -> float:
+        return self._moments[2] / self._moments[1] ** 2
 
     @property
     def rms(self) -> float:
@@ -51,8 +63,10 @@ class Frame:
     @cached_property
     def spectrum(self) -> Array:
         """Of `shape`, with its ends faded, or their jump would drown the quiet bands."""
-        # With any other `norm`, NumPy computes in float64 and takes four times as long.
-        return np.fft.rfft(self.shape * _fade(len(self.samples)), norm="forward")
+        faded, ramp = self.shape.copy(), _fade(len(self.samples))
+        faded[: len(ramp)] *= ramp
+        faded[-len(ramp) :] *= ramp[::-1]
+        return real_transform(faded)
 
     @cached_property
     def low_band(self) -> tuple[Array, Array]:
@@ -63,20 +77,16 @@ class Frame:
 
     def envelopes(self, fewest: float = 0) -> Envelopes:
         """Of `shape`, with at least so many samples a second."""
-        rate, gain = (
-            envelope_rate(self.sample_rate, fewest),
-            self.shaft.change * self.seconds if self.shaft else 0,
-        )
+        rate = envelope_rate(self.sample_rate, fewest)
+        gain = self.shaft.change * self.seconds if self.shaft else 0.0
         if not self._envelopes or self._envelopes[0] < rate or self._envelopes[1] != gain:
-            self._envelopes = (
-                rate,
-                gain,
-                demodulate(self.spectrum, self.sample_rate, self.seconds, rate, gain),
-            )
+            envelopes = demodulate(self.spectrum, self.sample_rate, self.seconds, rate, gain)
+            self._envelopes = rate, gain, envelopes
         return self._envelopes[2]
 
 
 @lru_cache(maxsize=8)
 def _fade(length: int) -> Samples:
-    ramp = np.linspace(0, 1 / FADE, length, dtype=np.float32)
-    return np.sin(np.pi / 2 * np.minimum(np.minimum(ramp, ramp[::-1]), 1)) ** 2
+    """The factors for the first samples."""
+    shares = np.arange(int(FADE * (length - 1)) + 1, dtype=np.float32) / (FADE * max(length - 1, 1))
+    return np.sin(np.pi / 2 * shares) ** 2

@@ -35,7 +35,7 @@ def measure(frame: Frame, unit: str | None, machine: Machine | None, evidence: E
         rms=frame.rms,
         peak=frame.peak,
         crest_factor=frame.power**-0.5,
-        kurtosis=_kurtosis(frame),
+        kurtosis=frame.kurtosis,
         velocity_rms=velocity,
         iso_zone=zone(velocity, machine),
         band_low=low,
@@ -95,11 +95,6 @@ def level_between_impacts(frame: Frame) -> float:
     powers = np.einsum("ij,ij->i", blocks, blocks) / size - (np.einsum("ij->i", blocks) / size) ** 2
     rank = int(QUIETEST_SHARE * len(powers))
     return math.sqrt(max(np.partition(powers, rank)[rank], 0)) * frame.peak
-
-
-def _kurtosis(frame: Frame) -> float:
-    squares = np.square(frame.shape)
-    return float(np.einsum("i,i", squares, squares)) / len(squares) / frame.power**2
 
 
 def _band(frame: Frame, low: float, high: float) -> float | None:

@@ -1,16 +1,16 @@
 """The envelope over the latest turns of the shaft, and its spectrum in orders."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.monitor.envelope import bands_at
-from edge_gslsf.monitor.floor import TINY, noise_floor
 from edge_gslsf.monitor.frame import FADE, Frame
 from edge_gslsf.monitor.recent import Recent
+from edge_gslsf.monitor.sampling import evenly
 from edge_gslsf.monitor.shaft import Shaft
+from edge_gslsf.monitor.transforms import TINY, over_floor
 from edge_gslsf_kernels.orders import average_between
 
 BINS_PER_ORDER = 128
@@ -23,16 +23,19 @@ OVERSAMPLING = 2.0
 
 class OrderSpectrum(NamedTuple):
     power: Array  # (bands, orders × BINS_PER_ORDER): over the noise floor near it, so noise is exponential
-    floor: Array  # the same shape: the floor's mean square, in the signal's unit
+    floor: Array  # the same shape
+    scale: Array  # (bands, 1): from the root of a power to an RMS in the signal's unit
     turns: float
     hertz: float  # the shaft's speed
+
+    def amplitudes(self, bins: Array | slice) -> Array:
+        """(bands, bins): RMS, in the signal's unit."""
+        return np.sqrt(self.power[:, bins] * self.floor[:, bins]) * self.scale
 
     def amplitude(self, band: int, order: float) -> float:
         """The RMS of the strongest of the first three lines of a family."""
         bins = np.rint(order * BINS_PER_ORDER * np.arange(1, 4)).astype(np.intp)
-        return math.sqrt(
-            (self.power[band].take(bins, mode="clip") * self.floor[band].take(bins, mode="clip")).max()
-        )
+        return float(self.amplitudes(bins[bins < self.power.shape[1]])[band].max())
 
 
 class EnvelopeHistory:
@@ -72,15 +75,13 @@ class EnvelopeHistory:
         # NumPy transforms the rows side by side, four times as fast, only if it need not pad them itself.
         padded = np.zeros((1, len(self.bands), BINS_PER_ORDER * self._per_turn), np.float32)
         average_between(recent.rows, ((times + recent.seconds) * recent.rate)[None], padded)
-        lines = np.fft.rfft(padded[0], norm="forward")[:, : self._orders * BINS_PER_ORDER]
-        power = np.square(np.abs(lines))
-        floor = noise_floor(power, FLOOR_ORDERS * BINS_PER_ORDER)
-        power /= floor
+        lines = np.fft.rfft(padded[0], norm="forward")
+        power, floor = over_floor(lines, self._orders * BINS_PER_ORDER, FLOOR_ORDERS * BINS_PER_ORDER)
         # A band carries no modulation faster than its own width.
         for row, reach in zip(power, self.reaches, strict=True):
             row[round(reach * BINS_PER_ORDER) :] = 0
-        scale = 2 * (self._level.astype(float) * padded.shape[2] / max(count, 1)) ** 2
-        return OrderSpectrum(power, floor * scale, turns, self._hertz)
+        scale = 2**0.5 * padded.shape[2] / max(count, 1)
+        return OrderSpectrum(power, floor, self._level * scale, turns, self._hertz)
 
     @property
     def reaches(self) -> list[float]:
@@ -89,20 +90,17 @@ class EnvelopeHistory:
 
     def _modulation(self, frame: Frame, rate: float) -> Array:
         """Each band's envelope at `rate`, as a share of its level and about it."""
-        envelopes = frame.envelopes(rate).samples
+        envelopes, levels, _ = frame.envelopes(rate)
         # The level follows over several turns, or it would swallow the impacts of a slow shaft.
         weight = frame.seconds / max(
             min(self._recent.seconds + frame.seconds, LEVEL_TURNS / self._hertz), frame.seconds
         )
-        self._level += weight * (envelopes.mean(axis=1, keepdims=True) * frame.peak - self._level)
-        modulation = envelopes * (frame.peak / (self._level + TINY)) - 1
+        self._level += weight * (levels * frame.peak - self._level)
+        modulation = envelopes * (frame.peak / (self._level + TINY))
+        modulation -= 1
         faded = int(FADE * modulation.shape[1]) + 1
         modulation[:, :faded] = modulation[:, -faded:] = 0
-        if (length := max(round(rate * frame.seconds), 1)) == modulation.shape[1]:
-            return modulation
-        averaged = np.empty((1, len(modulation), length), np.float32)
-        average_between(modulation, np.linspace(0, modulation.shape[1], length + 1)[None], averaged)
-        return averaged[0]
+        return evenly(modulation, max(round(rate * frame.seconds), 1))
 
     def _extend_angle(self, shaft: Shaft, seconds: float, follows_on: bool) -> None:
         """The shaft's account replaces the earlier one as far back as it reaches."""

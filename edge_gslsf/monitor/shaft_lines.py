@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.floor import TINY, noise_floor
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.quality import MAINS
 from edge_gslsf.monitor.recent import Recent
-from edge_gslsf.monitor.sampling import even_angles, fast_length
+from edge_gslsf.monitor.sampling import even_angles, evenly, fast_length
+from edge_gslsf.monitor.transforms import TINY, over_floor
 from edge_gslsf_kernels.orders import average_between, refine_speed, shaft_scores
 
 HARMONICS, ENVELOPE_HARMONICS = 12, 3
@@ -70,16 +70,10 @@ class ShaftLines:
     def add(self, frame: Frame, typical_hertz: float, top_hertz: float, seconds_kept: float) -> None:
         rate = self._recent.rate_for(2 * SAMPLES_PER_TURN * min(top_hertz, frame.sample_rate / 20))
         length = max(round(rate * frame.seconds), 2)
-        rows = np.empty((1, 2, length), np.float32)
-        rows[0, 0] = (
-            np.fft.irfft(frame.spectrum[: length * 2 // 5], length) * (length * frame.peak) + frame.mean
-        )
-        envelopes = frame.envelopes(ENVELOPE_PER_TURN * typical_hertz).samples
-        summed = (1 / (envelopes.mean(axis=1) + TINY) @ envelopes)[None] - len(envelopes)
-        resampled = np.empty((1, 1, length), np.float32)
-        average_between(summed, np.linspace(0, summed.shape[1], length + 1)[None], resampled)
-        rows[0, 1] = resampled
-        self._recent.add(rows[0], rate, seconds_kept)
+        low = np.fft.irfft(frame.spectrum[: length * 2 // 5], length) * (length * frame.peak) + frame.mean
+        envelopes, levels, _ = frame.envelopes(ENVELOPE_PER_TURN * typical_hertz)
+        summed = evenly((1 / (levels.T + TINY)) @ envelopes - len(envelopes), length)
+        self._recent.add(np.concatenate([low[None], summed]), rate, seconds_kept)
 
     def score(self, lowest: float, highest: float, change: float) -> Scores:
         """Try each speed in Hz, for a shaft that gains the share `change` of it in a second."""
@@ -109,12 +103,12 @@ class ShaftLines:
         length = fast_length(min(rate * seconds, rows.shape[1] - 1))
         padded = np.zeros((len(changes), 2, padding * length), np.float32)
         edges = even_angles(length, changes * seconds) * rows.shape[1]
-        average_between(rows - rows.mean(axis=1, keepdims=True), edges, padded)
+        average_between(rows - np.einsum("ij->i", rows)[:, None] / rows.shape[1], edges, padded)
         padded[:, :, :length] *= _windows(length)
         bins = min(round(0.42 * rate * seconds), length // 2) * padding
         run = 2 * max(min(round(padding * max(hertz * seconds, 16)), bins) // 2, 1)
-        power = np.square(np.abs(np.fft.rfft(padded, norm="forward")[:, :, : max(bins // run, 1) * run]))
-        return power / noise_floor(power, run)
+        lines = np.fft.rfft(padded.reshape(2 * len(changes), -1), norm="forward")
+        return over_floor(lines, max(bins // run, 1) * run, run)[0].reshape(len(changes), 2, -1)
 
 
 def _lines(power: Array) -> Array:

@@ -15,7 +15,7 @@ SLIP = 0.02  # also covers another maker's geometry
 SPEED_ERROR = 0.007  # of a speed that was measured
 CLOSER = 0.01  # of two defect frequencies that fit a family, one must be this much closer to be chosen
 MOTOR_SLIP = 0.02
-MAINS_DRIFT = 0.003
+MAINS_DRIFT = 0.0025
 # The power of a family's harmonics over that of its first line: vanes give little, and impacts much.
 SMOOTH, SHARP = 0.15, 0.06  # from the second harmonic on, and from the third
 EXACTLY_WHOLE = 0.0025  # this near a whole order of a speed that was only given, a line may be the shaft's

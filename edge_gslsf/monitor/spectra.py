@@ -7,8 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_gslsf.arrays import Array, Samples
-from edge_gslsf.monitor.frame import LARGEST
-from edge_gslsf.signal.format import SignalFormat
+from edge_gslsf.signal.format import LARGEST, SignalFormat
 from edge_gslsf.signal.units import conversion, quantity
 
 SEGMENT_SECONDS = 2.0  # spectra of this length are averaged, which gives lines 0.5 Hz apart

@@ -5,6 +5,8 @@ from msgspec import Struct
 from edge_gslsf.errors import InputError
 from edge_gslsf.signal.units import FULL_SCALE, conversion, quantity
 
+LARGEST = 1e15  # no sensor reads more in any unit, and float32 sums stay finite below it
+
 
 class SignalFormat(Struct, frozen=True):
     """What the samples of one channel mean."""

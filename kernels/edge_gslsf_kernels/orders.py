@@ -5,6 +5,7 @@ import numpy as np
 from edge_gslsf_kernels.compiler import helper, kernel
 from edge_gslsf_kernels.panels import Array
 
+TAPS, FRACTIONS = 16, 512  # of the filter that interpolates
 GATE = 2.5**2  # a peak fits if it lies within this variance
 HALF_WAY = 0.5  # how much a line between two harmonics counts against them
 ODD_BACKING = 4.0  # a score is at most this many times what its odd harmonics give, and a little
@@ -137,14 +138,21 @@ def family_scores(power: Array, needed: float, harmonics: int, out: Array) -> No
 
 
 @kernel
-def interpolate(samples: Array, places: Array, taps: Array, out: Array) -> None:
-    """`samples` at `places`, each through the nearest row of `taps` (fractions, an even width)."""
-    fractions, width = taps.shape
-    for i in range(len(places)):
-        whole, fraction = divmod(int(places[i] * fractions + 0.5), fractions)
-        first, total = whole + 1 - width // 2, np.float32(0)
-        if first >= 0 and first + width <= len(samples):
-            near, weights = samples[first : first + width], taps[fraction]
-            for k in range(width):
+def interpolate(samples: Array, knots: Array, taps: Array, out: Array) -> None:
+    """`samples` at places that run in straight lines through `knots`, from the start of `out` to its end.
+
+    Each is taken through the nearest row of `taps` (FRACTIONS, TAPS), and is 0 where those reach outside.
+    """
+    pace = (len(knots) - 1) / len(out)
+    for i in range(len(out)):
+        place = np.uint64(_at(knots, i * pace) * FRACTIONS + 0.5)
+        first, weights = (
+            np.int64(place // np.uint64(FRACTIONS)) + 1 - TAPS // 2,
+            taps[place % np.uint64(FRACTIONS)],
+        )
+        total = np.float32(0)
+        if 0 <= first <= len(samples) - TAPS:
+            near = samples[first:]
+            for k in range(TAPS):
                 total += near[k] * weights[k]
         out[i] = total

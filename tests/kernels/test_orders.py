@@ -24,9 +24,10 @@ def test_averages_between_edges(rng, length, count):
 
 @given(SEEDS, st.integers(1, 300))
 def test_interpolation(rng, length):
-    samples, taps, places = spiky(rng, length), spiky(rng, 8, 16), rng.uniform(0, length, 50)
-    orders.interpolate(samples, places, taps, out := np.empty(50, np.float32))
-    assert_allclose(out, naive.interpolate(samples, places, taps), rtol=1e-4)
+    samples, knots = spiky(rng, length), rng.uniform(0, length, 7)
+    taps = spiky(rng, orders.FRACTIONS, orders.TAPS)
+    orders.interpolate(samples, knots, taps, out := np.empty(50, np.float32))
+    assert_allclose(out, naive.interpolate(samples, knots, taps, 50), rtol=1e-4)
 
 
 @given(SEEDS, st.integers(2, 900))

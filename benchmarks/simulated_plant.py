@@ -1,0 +1,76 @@
+"""False alarms and missed faults on simulated machines: python -m benchmarks.simulated_plant [MACHINES]
+
+Each machine runs sound for five minutes, and then for half a minute with a fault. It has no model.
+"""
+
+import math
+import sys
+from collections import Counter
+
+import numpy as np
+
+import edge_gslsf as eg
+from benchmarks.field import print_header, print_row
+from edge_gslsf.monitor.alarms import Alarms
+from edge_gslsf.monitor.settings import AlarmSettings
+from edge_gslsf.simulator import simulate
+
+RATE, SOUND_SECONDS, FAULTY_SECONDS = 12_000, 300, 30
+
+
+def machine(rng, variable):
+    """What the simulator is told, and the speed that its user would give."""
+    elements, top = int(rng.integers(7, 20)), rng.uniform(700, 3600)
+    parts = {
+        "bearing": f"{elements},{rng.uniform(0.55, 0.9) * math.pi / elements:.4f},1",
+        "gear_teeth": int(rng.choice([0, rng.integers(13, 60)])),
+        "vanes": int(rng.choice([0, rng.integers(2, 10)])),
+        "seed": int(rng.integers(1 << 30)),
+    }
+    if not variable:
+        return parts | {"rpm": top}, top * rng.uniform(0.95, 1.05)
+    # It holds a speed for 20 to 60 s, and takes 10 to 40 s to reach the next.
+    times = np.cumsum(rng.uniform([10, 20], [40, 60], (12, 2))) - 10
+    speeds = np.repeat(rng.uniform(top / 3, top, 12), 2)
+    return parts | {"speeds": list(zip(times, speeds, strict=True))}, (top / 3, top)
+
+
+def watch(seed, variable, has_geometry):
+    rng = np.random.default_rng(seed)
+    parts, rpm = machine(rng, variable)
+    site = str(rng.choice(["outer_race", "inner_race", "rolling_element"]))
+    signal = simulate(SOUND_SECONDS + FAULTY_SECONDS, RATE, site, onset=SOUND_SECONDS, **parts)
+    monitor = eg.Monitor(RATE, unit="g", rpm=rpm, bearing=parts["bearing"] if has_geometry else None)
+    alarms, counts = Alarms(AlarmSettings()), Counter()
+    for verdict in monitor.feed(signal):
+        sound = verdict.time <= SOUND_SECONDS
+        counts[verdict.state] += sound
+        for event in alarms.update(verdict):
+            if event.event == "raised" and sound:
+                counts[f"false {event.severity}"] += 1
+            elif event.state == "fault" and not counts["found"]:
+                counts.update(found=1, named=event.fault == site, wrong=event.fault not in (None, site))
+    return counts
+
+
+def main(machines):
+    columns = "`fault` seconds", "`unknown` seconds", "false alarms", "false warnings"
+    print_header("The user gives", "sound hours", *columns, "faults alarmed", "site named", "wrong site")
+
+    for variable in False, True:
+        for has_geometry in True, False:
+            title = f"{'a range' if variable else 'a nominal speed'}, {'' if has_geometry else 'no '}geometry"
+            counts = sum((watch(s, variable, has_geometry) for s in range(machines)), Counter())
+            seconds = machines * SOUND_SECONDS
+            print_row(
+                title,
+                f"{seconds / 3600:.1f}",
+                *(f"{counts[state] / seconds:.2%}" for state in ("fault", "unknown")),
+                *(str(counts[name]) for name in ("false alarm", "false warning")),
+                f"{counts['found']} of {machines}",
+                *(str(counts[name]) for name in ("named", "wrong")),
+            )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 120)

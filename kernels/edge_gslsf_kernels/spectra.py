@@ -1,0 +1,142 @@
+"""The passes around a verdict's Fourier transforms. Complex arrays come as float32 pairs, which vectorise."""
+
+import numpy as np
+
+from edge_gslsf_kernels.compiler import helper, kernel
+from edge_gslsf_kernels.panels import Array
+
+TINY = 1e-30
+FACTORS = 8  # so many float32 values multiply within float64's range, and then share one logarithm
+EXPONENTIAL_MEAN = float(np.exp(np.euler_gamma))  # over the geometric mean, for the power of noise
+
+
+@kernel
+def central_moments(rows: Array, out: Array) -> None:
+    """The mean of each of `rows` (r, n), and its second and fourth moment about that, into `out` (r, 3)."""
+    for r in range(len(rows)):
+        row, total, second, fourth = rows[r], 0.0, 0.0, 0.0
+        for i in range(len(row)):
+            total += row[i]
+        mean = total / len(row)
+        for i in range(len(row)):
+            square = (row[i] - mean) * (row[i] - mean)
+            second += square
+            fourth += square * square
+        out[r, 0], out[r, 1], out[r, 2] = mean, second / len(row), fourth / len(row)
+
+
+@kernel
+def deal(samples: Array, out: Array) -> None:
+    """Deal the samples in turn to the four rows of `out`."""
+    a, b, c, d = out[0], out[1], out[2], out[3]
+    for i in range(len(a)):
+        a[i], b[i], c[i], d[i] = samples[4 * i], samples[4 * i + 1], samples[4 * i + 2], samples[4 * i + 3]
+
+
+@helper
+def _product(left: Array, right: Array, k: int) -> tuple[float, float]:
+    re, im = 2 * k, 2 * k + 1
+    return left[re] * right[re] - left[im] * right[im], left[re] * right[im] + left[im] * right[re]
+
+
+@kernel
+def join_quarters(quarters: Array, twiddles: Array, out: Array) -> None:
+    """A signal's real transform, from those of the four rows that it was dealt to: one radix-4 step."""
+    quarter = (len(out) // 2 - 1) // 2
+    for k in range(quarters.shape[1] // 2):
+        a_re, a_im = _product(quarters[0], twiddles[0], k)
+        b_re, b_im = _product(quarters[1], twiddles[1], k)
+        c_re, c_im = _product(quarters[2], twiddles[2], k)
+        d_re, d_im = _product(quarters[3], twiddles[3], k)
+        sum_re, sum_im, rest_re, rest_im = a_re + c_re, a_im + c_im, a_re - c_re, a_im - c_im
+        odd_re, odd_im, turned_re, turned_im = b_re + d_re, b_im + d_im, b_im - d_im, d_re - b_re
+        for bin, re, im in (
+            (k, sum_re + odd_re, sum_im + odd_im),
+            (quarter + k, rest_re + turned_re, rest_im + turned_im),
+            (quarter - k, rest_re - turned_re, turned_im - rest_im),
+            (2 * quarter - k, sum_re - odd_re, odd_im - sum_im),
+        ):
+            out[np.uint64(2 * bin)], out[np.uint64(2 * bin + 1)] = re, im
+
+
+@helper
+def _powers(pairs: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = pairs[2 * i] * pairs[2 * i] + pairs[2 * i + 1] * pairs[2 * i + 1] + np.float32(TINY)
+
+
+@helper
+def _geometric_mean(values: Array) -> float:
+    """A few lines hardly move it, and it is quicker than a median."""
+    logarithms = 0.0
+    for first in range(0, len(values), FACTORS):
+        product = 1.0
+        for value in values[first : first + FACTORS]:
+            product *= value
+        logarithms += np.log(product)
+    return np.exp(logarithms / len(values))
+
+
+@kernel
+def over_floor(spectra: Array, run: int, power: Array, floor: Array) -> None:
+    """The noise `floor` of complex `spectra`, and their `power` over it, both (rows, a multiple of `run`).
+
+    The floor runs straight from the middle of each even `run` of bins to the middle of the next.
+    """
+    runs, half = power.shape[1] // run, run // 2
+    means = np.empty(runs, np.float32)
+    for row in range(len(power)):
+        heights, level = power[row], floor[row]
+        _powers(spectra[row], heights)
+        for r in range(runs):
+            means[r] = EXPONENTIAL_MEAN * _geometric_mean(heights[r * run : (r + 1) * run])
+        for i in range(half):
+            level[i], level[len(level) - half + i] = means[0], means[runs - 1]
+        for r in range(runs - 1):
+            stretch, rise = (
+                level[half + r * run : half + (r + 1) * run],
+                (means[r + 1] - means[r]) / np.float32(run),
+            )
+            for i in range(run):
+                stretch[i] = means[r] + rise * np.float32(i)
+        for i in range(len(heights)):
+            heights[i] /= level[i]
+
+
+@kernel
+def cut_tones(spectrum: Array, run: int, ceiling: float, out: Array) -> None:
+    """Cut each bin of a complex `spectrum` down to `ceiling` times the typical size in its `run` of bins."""
+    power = np.empty(len(out) // 2, np.float32)
+    _powers(spectrum, power)
+    for first in range(0, len(power), run):
+        near = power[first : first + run]
+        most = np.float32(ceiling * ceiling * _geometric_mean(near))
+        for i in range(len(near)):
+            near[i] = most / max(near[i], most)
+    for i in range(len(power)):
+        share = np.sqrt(power[i])
+        out[2 * i], out[2 * i + 1] = share * spectrum[2 * i], share * spectrum[2 * i + 1]
+
+
+@kernel
+def add_envelopes(strips: Array, owners: Array, gain: float, out: Array) -> float:
+    """Add `gain` times the size of each of the complex `strips` to its owner's row of `out`.
+
+    Returns the kurtosis of the sum of the real signals that the strips stand for.
+    """
+    length = out.shape[1]
+    total, power = np.zeros(length, np.float32), np.empty(length, np.float32)
+    sum_of_means = sum_of_squared_means = 0.0
+    for strip in range(len(strips)):
+        envelope, mean = out[owners[strip]], 0.0
+        _powers(strips[strip], power)
+        for i in range(length):
+            envelope[i] += np.float32(gain) * np.sqrt(power[i])
+            total[i] += power[i]
+            mean += power[i]
+        sum_of_means += mean / length
+        sum_of_squared_means += (mean / length) ** 2
+    squares = 0.0
+    for i in range(length):
+        squares += np.float64(total[i]) * total[i]
+    return 3 * squares / length / (sum_of_means**2 + sum_of_squared_means + TINY * TINY)
