@@ -88,7 +88,7 @@ class EnvelopeAnalysis:
             return Evidence([], None if pending else suspicion, doubt, pending, impulsiveness=impulsiveness)
 
         spectrum = self._history.spectrum()
-        sightings, lines = self._sight(spectrum, shaft, familiar)
+        sightings, lines = self._sight(spectrum, shaft, impulsiveness, familiar)
         faint = [
             self._finding(each, spectrum) for each in sightings if each.kind and each.family.strength < 1
         ]
@@ -147,13 +147,13 @@ class EnvelopeAnalysis:
         return None, False
 
     def _sight(
-        self, spectrum: OrderSpectrum, shaft: Shaft, familiar: Familiar
+        self, spectrum: OrderSpectrum, shaft: Shaft, impulsiveness: float, familiar: Familiar
     ) -> tuple[list[Sighting], list[Line]]:
         """The families that are news, and the lines of all that were found."""
         search = FamilySearch(spectrum, shaft)
         if search.is_flat:
             return [], []
-        sites, news, lines = SiteSearch(search, self._bearings, shaft), [], []
+        sites, news, lines = SiteSearch(search, self._bearings, shaft, impulsiveness), [], []
         for look in sites.of_defects, sites.of_others:
             for sighting in look():
                 order, band, _ = sighting.family

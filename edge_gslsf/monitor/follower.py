@@ -25,6 +25,7 @@ UNEXPECTED, UNEXPECTED_IF_CHANGING = 0.4, 0.6
 SURE = 4.0  # the score from which a speed is followed out of what was expected
 BEYOND_DOUBT = 9.0  # the score from which a steady speed that was not expected counts at all
 NEAR, CONTINUITY = 0.02, 1.25  # for a speed this near the one before
+CAGE_ORDERS = 0.345, 0.485
 SLOWEST_DEFECT = 2.7  # the order from which a row of lines may be a defect's
 
 MOST_GAIN = 0.16  # the greatest change within a window that is followed
@@ -176,7 +177,7 @@ class Follower:
         # Only peaks count, or the flank of an unexpected one would pass for an expected speed.
         around = np.concatenate([[0], scores.scores, [0]])
         weighted = scores.scores * weights * (scores.scores >= np.maximum(around[:-2], around[2:]))
-        peak = _slower_shaft(scores, weighted, int(weighted.argmax()))
+        peak = _true_shaft(scores, weighted, int(weighted.argmax()))
         hertz = scores.refined(peak)
         if trusted[peak] and trusted[np.abs(scores.hertz / hertz - 1) < STEADY / 2].any():
             return _Reading(hertz, change, float(weighted[peak]), trusted=True)
@@ -215,14 +216,17 @@ class Follower:
         return Shaft(rpm, "vibration", times, (self._hertz + gain * times / 2) * times, 60 * gain / rpm)
 
 
-def _slower_shaft(scores: Scores, weighted: Array, best: int) -> int:
+def _true_shaft(scores: Scores, weighted: Array, best: int) -> int:
     """A defect's row of lines can outscore its shaft's, where a range is wide enough to hold both.
 
-    So a far slower speed is taken, if it has lines of its own and the best row is not one of its harmonics.
+    So if the best row is one of impacts, another speed is taken that has sure lines of its own, and of which
+    that row is no harmonic: a far slower one, or one without impacts whose cage could give the row.
     """
-    orders = scores.hertz[best] / scores.hertz
-    if orders[0] < SLOWEST_DEFECT or not scores.is_struck(best):
+    if scores.hertz[-1] < 2 * scores.hertz[0] or not scores.is_struck(best):
         return best
-    rivals = weighted * ((orders >= SLOWEST_DEFECT) & (np.abs(orders - np.rint(orders)) > 0.006 * orders))
-    rival = int(rivals.argmax())
-    return rival if rivals[rival] >= ESTABLISHED else best
+    orders = scores.hertz[best] / scores.hertz
+    slower = (orders >= SLOWEST_DEFECT) & (np.abs(orders - np.rint(orders)) > 0.006 * orders)
+    faster = (orders > CAGE_ORDERS[0]) & (orders < CAGE_ORDERS[1])
+    rival = int((weighted * (slower | faster)).argmax())
+    fits = slower[rival] or (faster[rival] and not scores.is_struck(rival))
+    return rival if fits and weighted[rival] >= SURE else best

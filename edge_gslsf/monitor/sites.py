@@ -15,6 +15,7 @@ SLIP = 0.02  # also covers another maker's geometry
 SPEED_ERROR = 0.007  # of a speed that was measured
 CLOSER = 0.01  # of two defect frequencies that fit a family, one must be this much closer to be chosen
 MOTOR_SLIP = 0.02
+STRUCK = 4.5  # a kurtosis that no hum gives
 MAINS_DRIFT = 0.0025
 # The power of a family's harmonics over that of its first line: vanes give little, and impacts much.
 SMOOTH, SHARP = 0.15, 0.06  # from the second harmonic on, and from the third
@@ -22,8 +23,8 @@ EXACTLY_WHOLE = 0.0025  # this near a whole order of a speed that was only given
 STRAY_FAMILY, STRAY_LINE = 2, 5  # the strength from which lines that fit no bearing matter
 UNFORETOLD = 1.5  # the strength that a fault needs where no geometry says at which order to look
 SLOWEST_RACE = 2.2  # the order below which no race or rolling element is struck
-# Without a geometry: the power of the sidebands at the shaft's speed, over that of the lines.
-INNER_SIDEBANDS, OUTER_SIDEBANDS = 0.1, 0.01
+# The power of sidebands, over that of their lines.
+CLEAR_SIDEBANDS, NO_SIDEBANDS = 0.1, 0.01
 AMONG_SIDEBANDS = 0.5
 SLOWEST_INNER_RACE = 4.2  # that of a bearing with seven elements
 TRIES = 3  # families looked at in each search, since the strongest may be a neighbour's
@@ -59,9 +60,12 @@ def defects_of(bearings: Sequence[Bearing]) -> list[Defect]:
 class SiteSearch:
     """Explains the families of one spectrum. A speed that was not measured widens every tolerance."""
 
-    def __init__(self, search: FamilySearch, bearings: Sequence[Bearing], shaft: Shaft) -> None:
+    def __init__(
+        self, search: FamilySearch, bearings: Sequence[Bearing], shaft: Shaft, impulsiveness: float
+    ) -> None:
         self._search, self._measured = search, shaft.measured
         self._likely_hertz = [rpm / 60 for rpm in (shaft.rpm, *shaft.guesses)]
+        self._is_struck = impulsiveness >= STRUCK
         self._defects = defects_of(bearings)
         self._complete = bool(bearings) and all(len(each.orders) == len(SITES) for each in bearings)
         self._tolerance = SLIP + (0 if shaft.measured else HINT_TOLERANCE)
@@ -154,11 +158,20 @@ class SiteSearch:
         misfits = {each: self._misfit(family, each) for each in self._defects}
         limit = min(self._tolerance, min(misfits.values()) + CLOSER) if self._measured else self._tolerance
         fitting = [each for each in misfits if misfits[each] <= limit]
+        if len({each.site for each in fitting}) > 1:
+            fitting = self._by_sidebands(family, fitting)
         kind: Kind = fitting[0].site if len({each.site for each in fitting}) == 1 else "impacts"
         # Only the inner race has sidebands as strong as itself, so such a family may be one of them.
         if kind in ("outer_race", "rolling_element") and self._search.sidebands(family, 1) >= AMONG_SIDEBANDS:
             kind = "impacts"
         return Sighting(family, kind, " or ".join(dict.fromkeys(each.bearing for each in fitting)))
+
+    def _by_sidebands(self, family: Family, defects: list[Defect]) -> list[Defect]:
+        """Of defects that fit one family, those whose sidebands it has, or those with none if it has none."""
+        shown = {each: self._search.sidebands(family, each.spacing) for each in defects if each.spacing}
+        if max(shown.values(), default=0) <= NO_SIDEBANDS:
+            return [each for each in defects if not each.spacing] or defects
+        return [each for each in shown if shown[each] >= CLEAR_SIDEBANDS] or defects
 
     def _unexplained(self, family: Family) -> Sighting | None:
         first = family._replace(order=family.order / self._teeth(family))
@@ -167,7 +180,7 @@ class SiteSearch:
         near_whole = abs(math.remainder(first.order, 1)) < (SLIP / 2 if self._measured else HINT_TOLERANCE)
         if near_whole and round(first.order) in (1, 2):
             return None
-        could_be_a_race = first.order >= SLOWEST_RACE and not _may_be_electrical(first)
+        could_be_a_race = first.order >= SLOWEST_RACE and (self._is_struck or not _may_be_electrical(first))
         if self._measured and not self._complete and could_be_a_race and first.strength >= UNFORETOLD:
             return Sighting(
                 first._replace(strength=first.strength / UNFORETOLD), self._kind_by_pattern(first)
@@ -179,10 +192,10 @@ class SiteSearch:
         search = self._search
         by_shaft = search.sidebands(family, 1)
         by_cage = max(search.sidebands(family, cage / 100) for cage in range(35, 47))
-        if by_shaft >= max(INNER_SIDEBANDS, 2 * by_cage) and family.order >= SLOWEST_INNER_RACE:
+        if by_shaft >= max(CLEAR_SIDEBANDS, 2 * by_cage) and family.order >= SLOWEST_INNER_RACE:
             return "inner_race"
         if (
-            max(by_shaft, by_cage, search.shaft_share(family) / 10) <= OUTER_SIDEBANDS
+            max(by_shaft, by_cage, search.shaft_share(family) / 10) <= NO_SIDEBANDS
             and search.harmonics(family) >= 3
         ):
             return "outer_race"
@@ -193,7 +206,7 @@ class SiteSearch:
         hertz = family.order * self._search.spectrum.hertz
         on_mains = any(abs(hertz / (2 * mains) - 1) < MAINS_DRIFT for mains in MAINS)
         in_each_band = (family._replace(band=band) for band in self._search.bands_showing(family))
-        return on_mains and all(self._search.sidebands(each, 1) < INNER_SIDEBANDS for each in in_each_band)
+        return on_mains and all(self._search.sidebands(each, 1) < CLEAR_SIDEBANDS for each in in_each_band)
 
     def _is_hum(self, line: Family) -> bool:
         hertz = line.order * self._search.spectrum.hertz

@@ -204,3 +204,9 @@ def test_a_wind_turbines_bearing_is_judged(watch, fault):
     signal = simulate(70, 6000, fault, rpm=37, bearing=bearing)
     verdicts = watch(signal, rate=6000, bearing=bearing, rpm=38)[50:]
     assert {(each.state, each.fault) for each in verdicts} == {("fault" if fault else "normal", fault)}
+
+
+@pytest.mark.parametrize("site", ["outer_race", "rolling_element"])
+def test_sidebands_part_a_ball_from_an_outer_race_at_the_same_order(site):
+    bearing = "bpfo=4.8,bpfi=7.2,bsf=4.81"
+    assert diagnosed(simulate(4, RATE, site, bearing=bearing), rpm=1800, bearing=bearing).fault == site

@@ -131,3 +131,10 @@ def test_a_wrong_count_of_pulses_or_a_dead_tachometer_is_reported_and_judging_go
     for pulses in machine.tachometer(0, 40 * RATE, pulses=2), np.zeros(40 * RATE):
         verdict = eg.Monitor(RATE, bearing="6205", rpm=1800, unit="g").feed(signal, pulses)[-1]
         assert verdict.fault == "outer_race" and verdict.contradiction
+
+
+@pytest.mark.parametrize("rpm", [1500, 1650, 1790])
+def test_the_cage_does_not_pass_for_the_shaft_when_a_ball_is_damaged(rpm):
+    signal = simulate(6, RATE, "rolling_element", rpm=rpm)
+    verdict = eg.diagnose(signal, sample_rate=RATE, rpm=(500, 1800), bearing="6205")
+    assert (verdict.fault, verdict.metrics.rpm) == ("rolling_element", pytest.approx(rpm, rel=0.004))
