@@ -219,7 +219,7 @@ class Follower:
 def _true_shaft(scores: Scores, weighted: Array, best: int) -> int:
     """A defect's row of lines can outscore its shaft's, where a range is wide enough to hold both.
 
-    So if the best row is one of impacts, another speed is taken that has sure lines of its own, and of which
+    So if the best row is one of impacts, another speed is taken that has lines of its own, and of which
     that row is no harmonic: a far slower one, or one without impacts whose cage could give the row.
     """
     if scores.hertz[-1] < 2 * scores.hertz[0] or not scores.is_struck(best):
@@ -227,6 +227,7 @@ def _true_shaft(scores: Scores, weighted: Array, best: int) -> int:
     orders = scores.hertz[best] / scores.hertz
     slower = (orders >= SLOWEST_DEFECT) & (np.abs(orders - np.rint(orders)) > 0.006 * orders)
     faster = (orders > CAGE_ORDERS[0]) & (orders < CAGE_ORDERS[1])
-    rival = int((weighted * (slower | faster)).argmax())
-    fits = slower[rival] or (faster[rival] and not scores.is_struck(rival))
-    return rival if fits and weighted[rival] >= SURE else best
+    if (weighted * slower).max() >= ESTABLISHED:
+        return int((weighted * slower).argmax())
+    rival = int((weighted * faster).argmax())
+    return rival if faster[rival] and weighted[rival] >= SURE and not scores.is_struck(rival) else best
