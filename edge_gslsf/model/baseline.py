@@ -13,15 +13,18 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.model.levels import ROTOR_EDGES, Levels, Line, amplitude, decibels
+from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, Line, amplitude, decibels
 
 NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
 NEW_DROP = 8.0  # dB by which one band may fall further than the rest, as when a sensor comes loose
 NEW_KURTOSIS = 3.0  # dB: twice the kurtosis
 RUNNING_IN = 4.0  # dB by which a machine may get quieter before a band that stays behind counts as risen
 CLOSE = 2.5  # dB within which a signal is just as it was
+EMPTIED = 3.0  # dB: a band that has lost half of its power may have lost a tone to the next
+TONE_CHANGE = 2.0  # the factor by which its power may change on the way
 SAME_SPEED = 1.08  # the ratio within which a condition holds for another speed
 LINE_WIDTH = 1.0  # Hz on each side of a tone
 # Vibration grows with a power of the speed between 1 and 3. In dB for a tenfold speed:
@@ -86,8 +89,8 @@ class Baseline(Struct, frozen=True):
             band=best.band,
             drop=best.drop,
             sharper=levels.kurtosis - upper.kurtosis,
-            excess=_damage(levels, upper) - best.allowance,
-            damage=_damage(levels, typical) - best.allowance,
+            excess=_damage(best.levels, upper) - best.allowance,
+            damage=_damage(best.levels, typical) - best.allowance,
             mismatch=best.mismatch,
             louder=levels.overall - typical.overall,
             fall=max(fit.fall for fit in fits),
@@ -128,9 +131,10 @@ def by_speed(rpm: float | None, learnt: float | None, slope: float) -> float:
 
 
 class _Fit(NamedTuple):
-    """A signal against one condition. The fields are those of `Comparison`."""
+    """A signal against one condition. The other fields are those of `Comparison`."""
 
     condition: Condition
+    levels: Levels  # with its tones where the condition had them
     rise: float
     band: int
     drop: float
@@ -143,15 +147,17 @@ class _Fit(NamedTuple):
 def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
     typical, upper = condition.typical, condition.upper
     allowance = max(by_speed(levels.rpm, typical.rpm, MOST_WITH_SPEED), 0.0) if new_speed else 0.0
+    shift = min(median(_differences(levels, typical)), 0.0)
+    levels = _with_tones_put_back(levels, condition, allowance if new_speed else shift)
     offsets, rises = _differences(levels, typical), _differences(levels, upper)
     # A fault at a light load, or behind a lower gain, must not hide beneath a louder condition.
-    shift = min(median(offsets), 0.0)
     quieter = min(shift + RUNNING_IN, 0.0)
     # A band's lower level lies as far below its typical level as the upper lies above.
     above_lower = min(2 * offset - rise for offset, rise in zip(offsets, rises, strict=True))
     now, then = levels.once_a_turn, _once_a_turn(upper, upper.rpm or levels.rpm)
     return _Fit(
         condition,
+        levels,
         rise=max(rises) - quieter - allowance,
         band=rises.index(max(rises)),
         drop=0.0 if new_speed else shift - above_lower,
@@ -160,6 +166,32 @@ def _fit(levels: Levels, condition: Condition, new_speed: bool) -> _Fit:
         rotor=None if now is None or then is None else now - then - allowance,
         allowance=allowance,
     )
+
+
+def _with_tones_put_back(levels: Levels, condition: Condition, gain: float) -> Levels:
+    """A gear's tone moves with the speed. What one band has gained and its neighbour has lost is no rise.
+
+    `gain` is how much louder the whole signal is expected to be than the condition.
+    """
+    now, then = list(levels.bands), [level + gain for level in condition.typical.bands]
+    emptied = [band for band in range(BANDS) if now[band] < then[band] - EMPTIED]
+    if not emptied:
+        return levels
+    octaves = by_speed(levels.rpm, condition.typical.rpm, 1) / math.log10(2)
+    reach = math.ceil(abs(octaves))
+    steps = range(1, reach + 1) if octaves > 0 else range(-reach, 0) if octaves else (-1, 1)
+    for source in emptied:
+        for target in (source + step for step in steps if 0 <= source + step < BANDS):
+            lost = _power(then[source]) - _power(now[source])
+            gained = _power(now[target]) - _power(then[target])
+            if lost > 0 and gained > 0:
+                now[source] = decibels(_power(now[source]) + min(lost, TONE_CHANGE * gained)) / 2
+                now[target] = decibels(_power(now[target]) - min(gained, TONE_CHANGE * lost)) / 2
+    return replace(levels, bands=tuple(now))
+
+
+def _power(level: float) -> float:
+    return 10 ** (level / 10)
 
 
 def _once_a_turn(levels: Levels, rpm: float | None) -> float | None:

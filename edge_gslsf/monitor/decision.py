@@ -1,6 +1,5 @@
 """The one place where the checks are weighed against each other."""
 
-
 from edge_gslsf.machine.bearings import as_site
 from edge_gslsf.model.baseline import CLOSE, NEW_DROP, NEW_KURTOSIS, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification

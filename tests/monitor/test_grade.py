@@ -201,3 +201,15 @@ def test_a_sensor_that_has_lost_its_high_frequencies_is_not_normal(sound):
     spectrum[len(spectrum) * 2 // 5 :] /= 10
     verdict = judge(np.fft.irfft(spectrum), sound)
     assert (verdict.state, "dropped" in verdict.reason) == ("unknown", True)
+
+
+@pytest.mark.parametrize(("learnt", "now"), [(1797, 1740), (1740, 1797), (1797, 1100), (1100, 1500)])
+def test_a_gear_tone_that_moves_into_another_band_is_no_rise(learnt, now):
+    """With 23 teeth it crosses 675 Hz at 1,761 rpm."""
+
+    def geared(seconds, rpm):
+        return simulate(seconds, RATE, rpm=rpm) + tone(23 * rpm / 60, 0.3, seconds)
+
+    for told in (True, False) if abs(now - learnt) < 100 else (True,):
+        model = baseline_model([geared(20, learnt)], RATE, rpm=learnt if told else None)
+        assert judge(geared(3, now), model, rpm=now if told else None).state == "normal"

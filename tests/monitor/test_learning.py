@@ -167,3 +167,20 @@ def test_windows_give_the_baseline_that_their_signal_gives():
     (streamed,) = baseline_model([running(20)], RATE).baseline.conditions
     assert joined.upper.bands == pytest.approx(streamed.upper.bands, abs=0.2)
     assert baseline_of_windows(np.empty((0, 1200)), RATE) is None
+
+
+def test_a_load_that_alarms_while_learning_can_be_accepted_and_learning_goes_on():
+    watch = Watch(RATE, learn_for=160, rpm=1797)
+    watch.hear(running(80), running(80, seed=1) * 12)
+    assert watch.alerts == ["raised fault"]
+    (offer,) = watch.learner.offers
+    watch.monitor.set_model(watch.learner.accept(offer.id))
+    watch.hear(*[running(80) * 12] * 2)
+    assert (watch.alerts[1:], watch.learner.done) == (["cleared fault"], True)
+    assert watch.hear(running(5) * 12)[-1].state == "normal"
+
+
+def test_saved_state_from_another_kind_of_sensor_is_dropped():
+    watch = Watch(RATE, learn_for=99, unit="g")
+    watch.hear(running(5))
+    assert Learner(SignalFormat(RATE, "mm/s"), 99, saved=watch.learner.to_bytes()).progress.seconds == 0
