@@ -177,7 +177,7 @@ class Follower:
         # Only peaks count, or the flank of an unexpected one would pass for an expected speed.
         around = np.concatenate([[0], scores.scores, [0]])
         weighted = scores.scores * weights * (scores.scores >= np.maximum(around[:-2], around[2:]))
-        peak = _true_shaft(scores, weighted, int(weighted.argmax()))
+        peak = _true_shaft(scores, weighted, near)
         hertz = scores.refined(peak)
         if trusted[peak] and trusted[np.abs(scores.hertz / hertz - 1) < STEADY / 2].any():
             return _Reading(hertz, change, float(weighted[peak]), trusted=True)
@@ -216,12 +216,14 @@ class Follower:
         return Shaft(rpm, "vibration", times, (self._hertz + gain * times / 2) * times, 60 * gain / rpm)
 
 
-def _true_shaft(scores: Scores, weighted: Array, best: int) -> int:
+def _true_shaft(scores: Scores, weighted: Array, near: Array) -> int:
     """A defect's row of lines can outscore its shaft's, where a range is wide enough to hold both.
 
     So if the best row is one of impacts, another speed is taken that has lines of its own, and of which
     that row is no harmonic: a far slower one, or one without impacts whose cage could give the row.
+    `near` marks the speeds that follow on from the last reading.
     """
+    best = int(weighted.argmax())
     if scores.hertz[-1] < 2 * scores.hertz[0] or not scores.is_struck(best):
         return best
     orders = scores.hertz[best] / scores.hertz
@@ -230,4 +232,5 @@ def _true_shaft(scores: Scores, weighted: Array, best: int) -> int:
     if (weighted * slower).max() >= ESTABLISHED:
         return int((weighted * slower).argmax())
     rival = int((weighted * faster).argmax())
-    return rival if faster[rival] and weighted[rival] >= SURE and not scores.is_struck(rival) else best
+    is_shaft = weighted[rival] >= SURE and (near[rival] or scores.first_line(rival) > scores.first_line(best))
+    return rival if faster[rival] and is_shaft and not scores.is_struck(rival) else best

@@ -42,6 +42,10 @@ class Scores(NamedTuple):
     power: Array  # (2, bins): the two spectra, over their floors
     seconds: float
 
+    def first_line(self, index: int) -> float:
+        """The power of the vibration at that speed's own frequency."""
+        return float(self.power[0].take(round(self.hertz[index] * self.seconds * PADDING), mode="clip"))
+
     def is_struck(self, index: int) -> bool:
         """Whether the envelope shows clear lines at that speed and at twice it, as impacts give."""
         bins = np.rint(self.hertz[index] * self.seconds * PADDING * np.array([1, 2])).astype(np.intp)
