@@ -175,7 +175,7 @@ def test_a_load_that_alarms_while_learning_can_be_accepted_and_learning_goes_on(
     assert watch.alerts == ["raised fault"]
     (offer,) = watch.learner.offers
     watch.monitor.set_model(watch.learner.accept(offer.id))
-    watch.hear(*[running(80) * 12] * 2)
+    watch.hear(*[running(80) * 12] * 3)
     assert (watch.alerts[1:], watch.learner.done) == (["cleared fault"], True)
     assert watch.hear(running(5) * 12)[-1].state == "normal"
 
