@@ -9,7 +9,7 @@ from edge_gslsf.machine.iso import STRICTEST, ZONE_LIMITS, damaging_velocity
 from edge_gslsf.model.baseline import CLOSE, NEW_RISE, Comparison
 from edge_gslsf.model.classification import Classification
 from edge_gslsf.model.levels import Levels, amplitude, decibels
-from edge_gslsf.monitor.evidence import Evidence
+from edge_gslsf.monitor.envelope.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import ADVANCED, CRITICAL, EARLY, absolute_damage, peak_in_g
 from edge_gslsf.monitor.metrics import rotor_share

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from edge_gslsf.arrays import Array, Samples
-from edge_gslsf.monitor.envelope import Envelopes, demodulate, envelope_rate
+from edge_gslsf.monitor.envelope.demodulation import Envelopes, demodulate, envelope_rate
 from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf.monitor.transforms import real_transform
 from edge_gslsf.signal.format import LARGEST

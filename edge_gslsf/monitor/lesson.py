@@ -10,7 +10,7 @@ from edge_gslsf.arrays import Array
 from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.baseline_sums import ConditionSums, Sums, without_standstills
 from edge_gslsf.model.levels import Levels, decibels
-from edge_gslsf.monitor.evidence import Evidence
+from edge_gslsf.monitor.envelope.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import levels_of, measure
 from edge_gslsf.monitor.running import STANDSTILL

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_gslsf.machine.iso import Machine, zone
 from edge_gslsf.model.levels import HIGHEST_HZ, ROTOR_EDGES, Levels, band_edges, decibels
-from edge_gslsf.monitor.evidence import Evidence
+from edge_gslsf.monitor.envelope.evidence import Evidence
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.verdict import Metrics
 from edge_gslsf.signal.units import conversion, quantity

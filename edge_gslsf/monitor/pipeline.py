@@ -8,7 +8,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.monitor import quality
 from edge_gslsf.monitor.decision import decide, is_named, novelty_of
-from edge_gslsf.monitor.evidence import EnvelopeAnalysis, Evidence
+from edge_gslsf.monitor.envelope.evidence import EnvelopeAnalysis, Evidence
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import CHECK_RANGE, CHECK_SENSOR, SOUND_KURTOSIS
@@ -17,7 +17,7 @@ from edge_gslsf.monitor.reference import Reference
 from edge_gslsf.monitor.running import Plant, Running, plant_says, sound_rms
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum
-from edge_gslsf.monitor.speed import SpeedFinder
+from edge_gslsf.monitor.speed.finder import SpeedFinder
 from edge_gslsf.monitor.verdict import TREND_VALUES, Basis, Kind, Metrics, Verdict
 from edge_gslsf.signal.format import SignalFormat
 

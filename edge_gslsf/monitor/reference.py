@@ -5,7 +5,7 @@ from dataclasses import replace
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.levels import scaled_lines
 from edge_gslsf.monitor.classifier import Classifier
-from edge_gslsf.monitor.evidence import Evidence, Familiar, Line
+from edge_gslsf.monitor.envelope.evidence import Evidence, Familiar, Line
 from edge_gslsf.monitor.faults import Observation
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.metrics import levels_of

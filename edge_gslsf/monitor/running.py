@@ -145,7 +145,10 @@ class Running:
             return classified.fall / slower
         if compared:
             return amplitude(compared.fall) / (1 if compared.knows_speed else slower)
-        sound = self._sound_rms(rpm)
+        if not self._sound:
+            return None
+        # A higher speed never counts, or one wrong reading would make a running machine seem too quiet.
+        sound = min(self._sound_rms(rpm) or 0, self._sound[0])
         return seen.frame.rms / sound if sound else None
 
     def _least_running(self, plant: Plant, recognised: bool) -> float:

@@ -179,3 +179,9 @@ def test_a_slow_speed_is_no_lost_sensor_to_a_model_that_knows_no_speeds():
         "normal",
         "unknown",
     }
+
+
+def test_a_machine_that_turns_faster_at_the_same_level_is_not_stopped():
+    slow, fast = (simulate(5, RATE, rpm=rpm) for rpm in (600, 1800))
+    verdicts = eg.Monitor(RATE, rpm=(600, 1800), unit="g").feed(np.concatenate([slow, fast]))
+    assert "stopped" not in states(verdicts)

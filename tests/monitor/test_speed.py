@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import edge_gslsf as eg
 from benchmarks.plant_knowledge import resampled
-from edge_gslsf.monitor.tachometer import Tachometer
+from edge_gslsf.monitor.speed.tachometer import Tachometer
 from edge_gslsf.simulator import Simulator, simulate
 
 RATE = 12_000

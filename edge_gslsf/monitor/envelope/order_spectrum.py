@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.envelope import bands_at
+from edge_gslsf.monitor.envelope.demodulation import bands_at
 from edge_gslsf.monitor.frame import FADE, Frame
 from edge_gslsf.monitor.recent import Recent
 from edge_gslsf.monitor.sampling import evenly

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.machine.bearings import Bearing, Site
-from edge_gslsf.monitor.families import HARMONICS, HIGHEST_ORDER, FamilySearch, power_needed
+from edge_gslsf.monitor.envelope.families import HARMONICS, HIGHEST_ORDER, FamilySearch, power_needed
+from edge_gslsf.monitor.envelope.order_spectrum import BINS_PER_ORDER, EnvelopeHistory, OrderSpectrum
+from edge_gslsf.monitor.envelope.sites import SLIP, Sighting, SiteSearch, defects_of
 from edge_gslsf.monitor.frame import Frame
-from edge_gslsf.monitor.order_spectrum import BINS_PER_ORDER, EnvelopeHistory, OrderSpectrum
 from edge_gslsf.monitor.settings import HINT_TOLERANCE
 from edge_gslsf.monitor.shaft import Shaft
-from edge_gslsf.monitor.sites import SLIP, Sighting, SiteSearch, defects_of
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum, Marker
 from edge_gslsf.monitor.verdict import Finding
 from edge_gslsf.signal.format import SignalFormat

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.monitor.order_spectrum import BINS_PER_ORDER, OrderSpectrum
+from edge_gslsf.monitor.envelope.order_spectrum import BINS_PER_ORDER, OrderSpectrum
 from edge_gslsf.monitor.shaft import Shaft
 from edge_gslsf_kernels.orders import family_scores
 

@@ -4,11 +4,11 @@ from collections import deque
 from dataclasses import replace
 
 from edge_gslsf.arrays import Samples
-from edge_gslsf.monitor.follower import Follower, Span
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.settings import HINT_TOLERANCE, MAX_RPM, SLOWEST_RPM, MonitorSettings
 from edge_gslsf.monitor.shaft import Shaft
-from edge_gslsf.monitor.tachometer import Tachometer
+from edge_gslsf.monitor.speed.follower import Follower, Span
+from edge_gslsf.monitor.speed.tachometer import Tachometer
 from edge_gslsf.signal.format import SignalFormat
 
 WIDEST_RANGE = 30  # a range that starts at 0 is searched from its top over this

@@ -10,7 +10,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.shaft import KNOTS, Shaft
-from edge_gslsf.monitor.shaft_lines import HARMONICS, Scores, ShaftLines
+from edge_gslsf.monitor.speed.shaft_lines import HARMONICS, Scores, ShaftLines
 
 WINDOW_TURNS, LONGEST_WINDOW = 25, 120  # the speed is read from this many turns, in at most so many seconds
 ESTABLISHED = 2.5  # the score that a speed needs

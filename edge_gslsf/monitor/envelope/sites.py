@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from edge_gslsf.machine.bearings import SITES, Bearing, Site
-from edge_gslsf.monitor.families import Family, FamilySearch
+from edge_gslsf.monitor.envelope.families import Family, FamilySearch
 from edge_gslsf.monitor.quality import MAINS
 from edge_gslsf.monitor.settings import HINT_TOLERANCE
 from edge_gslsf.monitor.shaft import Shaft
