@@ -36,7 +36,8 @@ from tests.support.page import Serving
 RATE, NODES, REPEATS = 48_000, 100, 5
 TREND, SPECTRA = ".history [data-drawn]", ".analysis > :last-child [data-drawn]"
 LAST_ROW = f".asset:nth-of-type({NODES * len(POINTS) // 2}) .row"
-WHEN_DRAWN = """selector => new Promise(done => {
+WHEN_DRAWN = """selector => new Promise((done, fail) => {
+    setTimeout(fail, 120_000, `never drawn: ${selector}`);
     const look = () => requestAnimationFrame(
         document.querySelector(selector) ? () => setTimeout(() => done(performance.now())) : look);
     look();
