@@ -2,12 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from unicodedata import normalize
 
-from edge_gslsf.recordings.column import EMPTY, TEXT
-
-NUMBER, STAMP = "number", "stamp"  # a cell is one of these, or text, or empty
+from edge_gslsf.recordings.column import EMPTY, NUMBER, STAMP, TEXT
 
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+−]?\d+)?|nan|inf)", re.I)
 # With thousands marked, by whether the decimal mark is a comma.
@@ -46,16 +44,8 @@ def to_seconds(cell: str) -> float:
     """The time of day in a stamp, however its date is spelt."""
     if not (stamp := _STAMP.search(cell)):
         raise ValueError(cell)
-    return (
-        int(stamp[1] or 0) * 3600 + int(stamp[2]) * 60 + float(stamp[3].replace(",", ".").replace(":", "."))
-    )
-
-
-def is_note(cells: Sequence[str], kinds: Sequence[str]) -> bool:
-    """Whether a line holds no samples: it is blank, or has words where a row begins or where it has ended."""
-    first = next(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
-    after = cells[1:2] if len(kinds) == 1 else []  # as in `3000 samples`
-    return not any(cells) or TEXT in map(kind_of, [*cells[first : first + 1], *after])
+    hours, minutes, seconds = stamp.groups("0")
+    return int(hours) * 3600 + int(minutes) * 60 + float(re.sub("[,:]", ".", seconds))
 
 
 def is_comment(line: str) -> bool:

@@ -118,9 +118,8 @@ def _check_pace(times: Array, places: Array, name: str) -> float:
     lag = len(times) // 16 + 1
     step = np.median((times[lag:] - times[:-lag]) / (places[lag:] - places[:-lag]))  # unmoved by a gap
     stalls = moves[moves > 3 * usual]
-    bursts = (
-        len(stalls) > 8 and stalls.sum() > span / 100 and np.median(moves / np.diff(places)) < 0.99 * step
-    )
+    hurried = np.median(moves / np.diff(places)) < 0.99 * step  # between stalls, to make up for them
+    bursts = hurried and len(stalls) > 8 and stalls.sum() > span / 100
     odd = odd[odd < len(moves) - 8]  # the last stamps have had no time to make up a delay
     for at in [] if bursts else odd[np.argsort(-abs(moves[odd]), kind="stable")[:50]]:
         before = slice(max(at - _NEARBY, 0), at + 1)

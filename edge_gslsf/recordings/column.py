@@ -12,7 +12,8 @@ HEAD = 4096  # samples that are enough to tell vibration from a clock
 MAX_COLUMNS = 1024
 MAX_BYTES = 1 << 30  # of anything that cannot be streamed, once unpacked
 
-TIME, COUNTER, CLOCK_FIELD, TEXT, EMPTY = "time", "counter", "clock field", "text", "empty"
+NUMBER, STAMP, TEXT, EMPTY = "number", "stamp", "text", "empty"  # what a cell, or a column of cells, holds
+TIME, COUNTER, CLOCK_FIELD = "time", "counter", "clock field"  # roles, as are TEXT and EMPTY
 
 
 @dataclass(eq=False)

@@ -40,20 +40,15 @@ class Entry:
 
     @property
     def time(self) -> datetime | None:
-        return time_in_name(self.path)
+        """The time in the file's name, or its folders', from year to second. Local unless a Z follows."""
+        for *fields, utc in reversed(_TIME.findall("/".join(self.path.parts[-4:]))):
+            with suppress(ValueError, OSError):
+                time = datetime.strptime(" ".join(fields), "%Y %m %d %H %M %S")
+                return time.replace(tzinfo=UTC) if utc else time.astimezone()
+        return None
 
     def open(self, tacho: str | int | None = None) -> Signal:
         return read(self.path, self.channel, self.rate, tacho)
-
-
-def time_in_name(path: Path) -> datetime | None:
-    """The time in a file's name, or its folders', from year to second. It is local unless a Z follows."""
-    for *fields, utc in reversed(_TIME.findall("/".join(path.parts[-4:]))):
-        with suppress(ValueError, OSError):
-            year, month, day, hour, minute, second = map(int, fields)
-            time = datetime(year, month, day, hour, minute, second)
-            return time.replace(tzinfo=UTC) if utc else time.astimezone()
-    return None
 
 
 def labelled_entries(data: Path, rate: float | None = None, channel: str | None = None) -> list[Entry]:
@@ -147,8 +142,6 @@ def _is_recording(path: Path) -> bool:
                 return True
             if format_of(path) == "text":
                 return holds_numbers(Text(path))
-            return any(
-                column.head is None or len(column.head) >= 100 for column in open_recording(path).columns
-            )
+            return any(each.head is None or len(each.head) >= 100 for each in open_recording(path).columns)
     except InputError as error:
         return named or isinstance(error.__cause__, PermissionError)

@@ -5,32 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from statistics import mode
 from typing import BinaryIO, TextIO
 
 from ftfy import guess_bytes
 
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.cells import (
-    NO_VALUE,
-    NUMBER,
-    STAMP,
-    has_decimal_comma,
-    is_comment,
-    is_note,
-    kind_of,
-    split,
-    to_number,
-)
-from edge_gslsf.recordings.column import EMPTY, TEXT
+from edge_gslsf.recordings.cells import NO_VALUE, has_decimal_comma, is_comment, kind_of, split, to_number
+from edge_gslsf.recordings.column import EMPTY, NUMBER, STAMP, TEXT
 from edge_gslsf.recordings.failures import truncated
 from edge_gslsf.recordings.notes import seconds_in
 from edge_gslsf.signal.units import quantity
 
 _SETTING = re.compile(r"[:=] +\d|=\d|:$|^[-+]?\d[\d.,]{2,}$")  # such as `Speed: 1797`: no column's name
 _ROUGHLY = re.compile(r"\W*?(about|approx\w*\.?|ca?\.|circa|[~≈<>])\s*[-+−]?[\d.,]+\W*$", re.I)
+_DECIMAL = re.compile(r"[^:=]*\d[.,]\d\d")  # among other marks, but not as a setting's value
 _LABEL = re.compile(r'[\s"[]*[^\W\d]\D*')
 _ROW = re.compile(r'[\s,;|"]*[-+−.]?\d')
 _LEAD_IN = re.compile(r"^(\s*(#+|%|//)\s*)?(;?(headers|columns|fields)[:,]\s*)?", re.I)
@@ -61,20 +52,43 @@ class Text:
         return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
 
 
-@dataclass(frozen=True)
 class TextLayout:
-    delimiter: str | None  # None is any run of spaces
-    decimal_comma: bool
-    kinds: list[str]  # of each column
-    preamble: list[str]  # the lines above the first samples
-    footer: list[str]  # the lines below the last, with the empty one after a final line break
+    def __init__(self, text: Text) -> None:
+        rows = list(filter(_ROW.match, text.lines))
+        if len(rows) < len(text.lines) / 10:  # each row begins with a word
+            rows = [line for line in text.lines if re.search(r'\d[\s,;|"]*$', line)]
+        sample = rows[:: len(rows) // 25 + 1]
+        self.delimiter = _find_delimiter(sample, rows, text.lines) if sample else None  # None is any spaces
+        cells = [self.split(line) for line in sample]
+        self.decimal_comma = has_decimal_comma(cell for row in cells for cell in row)
+        width = mode(map(len, cells)) if cells else 0
+        self.kinds = [_column_kind([row[at] for row in cells if at < len(row)]) for at in range(width)]
+        self.numeric = [index for index, kind in enumerate(self.kinds) if kind in (NUMBER, STAMP)]
+        if NUMBER not in self.kinds or "\0" in text.lines[0]:
+            raise InputError("the file holds no columns of numbers; export the waveform as CSV or WAV")
+        if all(re.search(r"\d -> ", line) for line in sample):  # the arrow would hide the first value
+            raise InputError("each row begins with a serial monitor's time; save it without time stamps")
+        last = self.split(text.last_lines[-1])
+        stops_early = any(last) and kind_of(last[0]) != TEXT and not any(last[self.numeric[-1] :])
+        if stops_early and len(text.last_lines) > 1:
+            raise truncated("its last row is cut short")
+        # The lines above and below the samples. A final line break leaves an empty line in the footer.
+        self.preamble = text.lines[: self._first_row(text.lines)]
+        below = takewhile(lambda line: self.is_note(self.split(line)), reversed(text.last_lines[-30:]))
+        self.footer = list(below)[::-1]
 
     def split(self, line: str) -> list[str]:
         return split(line, self.delimiter)
 
+    def is_note(self, cells: Sequence[str]) -> bool:
+        """Whether a line holds no samples: it is blank, or has words where a row begins or has ended."""
+        first = self.numeric[0]
+        after = cells[1:2] if len(self.kinds) == 1 else []  # as in `3000 samples`
+        return not any(cells) or TEXT in map(kind_of, [*cells[first : first + 1], *after])
+
     def titles(self) -> tuple[list[str], list[str]]:
         """The row of names and the row of units. Either may be empty."""
-        columns = [index for index, kind in enumerate(self.kinds) if kind in (NUMBER, STAMP)]
+        columns = self.numeric
         rows = [row for line in self.preamble if any(row := self._split_titles(_LEAD_IN.sub("", line)))]
 
         def names_columns(row: list[str]) -> bool:
@@ -99,29 +113,23 @@ class TextLayout:
                 return [cell.strip('",;') for cell in row]
         return []
 
-
-def find_layout(text: Text) -> TextLayout:
-    lines = text.lines
-    rows = list(filter(_ROW.match, lines))
-    if len(rows) < len(lines) / 10:  # each row begins with a word
-        rows = [line for line in lines if re.search(r'\d[\s,;|"]*$', line)]
-    sample = rows[:: len(rows) // 25 + 1]
-    delimiter = _find_delimiter(sample, rows, lines) if sample else None
-    cells = [split(line, delimiter) for line in sample]
-    width = Counter(map(len, cells)).most_common(1)[0][0] if cells else 0
-    kinds = [_column_kind([row[index] for row in cells if index < len(row)]) for index in range(width)]
-    if NUMBER not in kinds or "\0" in lines[0]:
-        raise InputError("the file holds no columns of numbers; export the waveform as CSV or WAV")
-    if all(re.search(r"\d -> ", line) for line in sample):  # the arrow would hide the first value
-        raise InputError("each row begins with a serial monitor's time; save it without time stamps")
-    last = split(text.last_lines[-1], delimiter)
-    last_column = max(index for index, kind in enumerate(kinds) if kind in (NUMBER, STAMP))
-    if len(text.last_lines) > 1 and any(last) and kind_of(last[0]) != TEXT and not any(last[last_column:]):
-        raise truncated("its last row is cut short")
-    footer = takewhile(lambda line: is_note(split(line, delimiter), kinds), reversed(text.last_lines[-30:]))
-    preamble = lines[: _first_row(lines, delimiter, kinds)]
-    decimal_comma = has_decimal_comma(cell for row in cells for cell in row)
-    return TextLayout(delimiter, decimal_comma, kinds, preamble, list(footer)[::-1])
+    def _first_row(self, lines: Sequence[str]) -> int:
+        # LabVIEW's first column may be empty, under the keys of a header whose values are numbers.
+        start = next((index + 1 for index, line in enumerate(lines[:200]) if line.startswith("X_Value")), 0)
+        for index, line in enumerate(lines[start:], start):
+            row = self.split(line)
+            if len(row) <= self.numeric[-1] or is_comment(line) or not any(row[at] for at in self.numeric):
+                continue
+            around = lines[index - 1 : index + 2 : 2] if index else [""]
+            if all(_LABEL.fullmatch(label) and not NO_VALUE.fullmatch(label) for label in around):
+                continue  # a value under its label, with the next label below
+            odd = [row[at] for at in self.numeric if kind_of(row[at]) not in (self.kinds[at], EMPTY)]
+            # A first row with a spoilt cell is still a row, so that its flaw is named.
+            spoilt = len(odd) == 1 < len(self.numeric) and (_ROUGHLY.match(odd[0]) or _DECIMAL.match(odd[0]))
+            is_row = spoilt or _ROUGHLY.match(line) or all(map(NO_VALUE.fullmatch, odd))
+            if is_row and (index == start > 0 or not _is_heading(row, lines[index + 1 :], first=not index)):
+                return index
+        raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
 
 
 def holds_numbers(text: Text) -> bool:
@@ -129,7 +137,7 @@ def holds_numbers(text: Text) -> bool:
     lines = [line for line in text.lines if line.strip()]
     rows = sum(len(re.findall(r"[^\W\d]", line)) < len(re.findall(r"\d", line)) for line in lines[-200:])
     with suppress(InputError):
-        return (rows >= 16 or len(lines[-1]) > 4096) if lines and find_layout(text) else False
+        return (rows >= 16 or len(lines[-1]) > 4096) if lines and TextLayout(text) else False
     return rows >= 100
 
 
@@ -165,28 +173,6 @@ def _find_delimiter(sample: Sequence[str], rows: Sequence[str], lines: Sequence[
 def _column_kind(cells: Sequence[str]) -> str:
     counts = Counter(NUMBER if NO_VALUE.fullmatch(cell) else kind_of(cell) for cell in cells)
     return next((kind for kind in (NUMBER, STAMP, TEXT) if counts[kind] >= len(cells) / 4), EMPTY)
-
-
-def _first_row(lines: Sequence[str], delimiter: str | None, kinds: Sequence[str]) -> int:
-    # LabVIEW's first column may be empty, under the keys of a header whose values are numbers.
-    start = next((index + 1 for index, line in enumerate(lines[:200]) if line.startswith("X_Value")), 0)
-    columns = [column for column, kind in enumerate(kinds) if kind in (NUMBER, STAMP)]
-    for index, line in enumerate(lines[start:], start):
-        row = split(line, delimiter)
-        if len(row) <= columns[-1] or is_comment(line) or not any(row[column] for column in columns):
-            continue
-        around = lines[index - 1 : index + 2 : 2] if index else [""]
-        if all(_LABEL.fullmatch(label) and not NO_VALUE.fullmatch(label) for label in around):
-            continue  # a value under its label, with the next label below
-        odd = [row[at] for at in columns if kind_of(row[at]) not in (kinds[at], EMPTY)]
-        # A first row with a spoilt cell is still a row, so that its flaw is named.
-        spoilt = len(odd) == 1 < len(columns) and (
-            _ROUGHLY.match(odd[0]) or re.match(r"[^:=]*\d[.,]\d\d", odd[0])
-        )
-        is_row = spoilt or _ROUGHLY.match(line) or all(map(NO_VALUE.fullmatch, odd))
-        if is_row and (index == start > 0 or not _is_heading(row, lines[index + 1 :], first=not index)):
-            return index
-    raise InputError("no line is a whole row of numbers; save the file with one separator throughout")
 
 
 def _is_heading(row: list[str], below: Sequence[str], *, first: bool) -> bool:

@@ -60,7 +60,7 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
         rows = []
         for cells in reader:
             cells = [cell.strip() for cell in cells]
-            if any(cells) and not cells[0].startswith("# ") and _name_columns(cells) != columns:
+            if any(cells) and not cells[0].startswith("# ") and list(map(_column_named, cells)) != columns:
                 rows.append(_read_row(cells, columns, path.parent, f"line {skipped + reader.line_num}"))
     return rows
 
@@ -68,18 +68,15 @@ def read_manifest(path: Path) -> list[dict[str, Any]] | None:
 def _find_header(lines: Sequence[str]) -> tuple[int, str, list[str | None]] | None:
     for number, line in enumerate(lines[:30], 1):
         for delimiter in ",;\t|" if re.search(_COLUMNS["path"], line, re.I) else "":
-            columns = _name_columns(split(line, delimiter))
+            columns = list(map(_column_named, split(line, delimiter)))
             known = [column for column in columns if column]
             if "path" in known and (len(known) > 1 or re.fullmatch(r'\s*"?[\w ]+"?\s*', line)):
                 return number, delimiter, columns
     return None
 
 
-def _name_columns(cells: Sequence[str]) -> list[str | None]:
-    return [
-        next((name for name, spelt in _COLUMNS.items() if re.fullmatch(spelt, words(cell))), None)
-        for cell in cells
-    ]
+def _column_named(cell: str) -> str | None:
+    return next((name for name, spelt in _COLUMNS.items() if re.fullmatch(spelt, words(cell))), None)
 
 
 def _read_row(cells: Sequence[str], columns: Sequence[str | None], folder: Path, line: str) -> dict[str, Any]:

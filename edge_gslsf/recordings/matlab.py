@@ -92,9 +92,8 @@ def _from_hdf5(node: Any) -> Any:
     if hasattr(node, "keys"):
         fields = {name: _from_hdf5(node.get(name)) for name in node if not name.startswith("#")}
         # An array of structs is stored field by field, in lists that have no class of their own.
-        if fields and all(
-            isinstance(fields[f], list) and "MATLAB_class" not in node[f].attrs for f in fields
-        ):
+        bare = (isinstance(fields[name], list) and "MATLAB_class" not in node[name].attrs for name in fields)
+        if fields and all(bare):
             return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
         return notes | fields
     if node.attrs.get("MATLAB_empty"):

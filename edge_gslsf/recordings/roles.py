@@ -43,19 +43,9 @@ def assign_roles(columns: Sequence[Column]) -> None:
 
 def choose(columns: Sequence[Column], wanted: str | int | None, role: str | None = None) -> Column:
     """The column with that name or number from 1, or else the only one that can be vibration."""
-    advice = f"give {'--tacho' if role else '--channel'} NAME or NUMBER"
-    advice += "" if role else ", or `channel` in the manifest or configuration"
     if wanted is None:
-        found = [column for column in columns if column.role is None]
+        found = _possible_vibration(columns)
         problem = "several channels could be the vibration" if found else "no channel is vibration"
-        empty = [column.name for column in columns if column.role == EMPTY and not column.name.isdecimal()]
-        if not found and (empty or all(column.role == TIME for column in columns)):
-            named = f"{', '.join(empty[:20])} {'are' if len(empty) > 1 else 'is'} empty"
-            what = named if empty else "the file holds only time stamps"
-            raise InputError(f"{what}; record or export the signal again")
-        unsure = empty + [column.name for column in columns if column.role == CLOCK_FIELD]
-        if unsure and len(found) == 1:
-            found[0].cautions.append(f"reading '{found[0].name}', not the empty or flat {', '.join(unsure)}")
     else:
         found = _find(columns, str(wanted).strip())
         problem = f"{'several channels are' if found else 'no channel is'} called '{wanted}'"
@@ -67,16 +57,30 @@ def choose(columns: Sequence[Column], wanted: str | int | None, role: str | None
             chosen.role = role
             return chosen
         problem = f"channel '{wanted}' is not {role or 'vibration'}"
-    raise InputError(f"{problem}: the file holds {contents(columns)}; {advice}")
+    channel = "--channel NAME or NUMBER, or `channel` in the manifest or configuration"
+    option = "--tacho NAME or NUMBER" if role else channel
+    raise InputError(f"{problem}: the file holds {contents(columns)}; give {option}")
+
+
+def _possible_vibration(columns: Sequence[Column]) -> list[Column]:
+    """An empty or flat column may be a dead sensor, so it is never passed over in silence."""
+    found = [column for column in columns if column.role is None]
+    empty = [column.name for column in columns if column.role == EMPTY and not column.name.isdecimal()]
+    if not found and (empty or all(column.role == TIME for column in columns)):
+        named = f"{', '.join(empty[:20])} {'are' if len(empty) > 1 else 'is'} empty"
+        what = named if empty else "the file holds only time stamps"
+        raise InputError(f"{what}; record or export the signal again")
+    unsure = empty + [column.name for column in columns if column.role == CLOCK_FIELD]
+    if unsure and len(found) == 1:
+        found[0].cautions.append(f"reading '{found[0].name}', not the empty or flat {', '.join(unsure)}")
+    return found
 
 
 def contents(columns: Sequence[Column]) -> str:
-    listed = [
-        f"{number}"
-        + (f" '{column.name}'" if column.name != str(number) else "")
-        + (f" ({note})" if (note := column.role or column.unit) else "")
-        for number, column in enumerate(columns[:20], 1)
-    ]
+    listed = []
+    for number, column in enumerate(columns[:20], 1):
+        name, note = f" '{column.name}'" if column.name != str(number) else "", column.role or column.unit
+        listed.append(f"{number}{name} ({note})" if note else f"{number}{name}")
     more = f" and {len(columns) - 20} more" if len(columns) > 20 else ""
     return f"channel{'s' * (len(listed) > 1)} {', '.join(listed)}{more}"
 

@@ -13,35 +13,29 @@ from edge_gslsf.recordings.roles import choose
 
 def summarise(recording: Recording, rate: float | None, wanted: str | None) -> dict[str, Any]:
     """Each signal's rate, length and RMS about its mean, or its flaw. If all are flawed, that is an error."""
-    if wanted is not None or all(column.role for column in recording.columns):
+    shown = [column for column in recording.columns if not column.role]
+    if wanted is not None or not shown:
         with reading(recording.path):
-            chosen = choose(recording.columns, wanted)
-    rows: list[dict[str, Any]] = []
-    others: list[dict[str, Any]] = []
-    for number, column in enumerate(recording.columns, 1):
-        if column.role:
-            others.append({"number": number, "name": column.name, "role": column.role})
-        elif wanted is None or column is chosen:
-            rows.append({"number": number, "name": column.name} | _measure(recording, column, rate))
-    rates = {row["sample_rate"] for row in rows if row["samples"]}
-    if not rates:
+            shown = [choose(recording.columns, wanted)]
+    places = {column: number for number, column in enumerate(recording.columns, 1)}
+    rows = [{"number": places[each], "name": each.name, **_measure(recording, each, rate)} for each in shown]
+    others = [{"number": places[each], "name": each.name, "role": each.role} for each in places if each.role]
+    if not (rates := {row["sample_rate"] for row in rows if row["samples"]}):
         raise InputError(rows[0]["problem"])
-    return {
-        "sample_rate": rates.pop() if len(rates) == 1 else None,
-        "channels": rows,
-        "other_columns": others,
-    }
+    common_rate = rates.pop() if len(rates) == 1 else None
+    return {"sample_rate": common_rate, "channels": rows, "other_columns": others}
 
 
 def _measure(recording: Recording, column: Column, rate: float | None) -> dict[str, Any]:
     row = {"samples": None, "unit": column.unit, "rms": None, "sample_rate": None, "problem": None}
     try:
         with reading(recording.path):
-            found = {"sample_rate": recording.sample_rate(column, rate), "rms": _rms(column)}
+            sample_rate, rms = recording.sample_rate(column, rate), _rms(column)
     except InputError as error:
         return row | {"problem": str(error)}
-    flaw = f"{recording.path}: channel '{column.name}' has gaps (NaN or infinite samples)"
-    return row | found | {"samples": column.size()} | ({} if found["rms"] is not None else {"problem": flaw})
+    if rms is None:
+        row["problem"] = f"{recording.path}: channel '{column.name}' has gaps (NaN or infinite samples)"
+    return row | {"samples": column.size(), "rms": rms, "sample_rate": sample_rate}
 
 
 def _rms(column: Column) -> float | None:

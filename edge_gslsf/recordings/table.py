@@ -4,6 +4,7 @@ import warnings
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ import numpy as np
 
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
-from edge_gslsf.recordings.cells import NUMBER, STAMP, is_comment, is_note, kind_of, to_number, to_seconds
+from edge_gslsf.recordings.cells import is_comment, kind_of, to_number, to_seconds
 from edge_gslsf.recordings.clock import check_join
-from edge_gslsf.recordings.column import HEAD, TEXT
+from edge_gslsf.recordings.column import HEAD, STAMP, TEXT
 from edge_gslsf.recordings.layout import Text, TextLayout
 
 SMALL_BYTES = 1 << 22  # up to here, all columns are parsed at once
@@ -26,9 +27,8 @@ Parsed = tuple[Array, str | None]
 class Table:
     def __init__(self, text: Text, layout: TextLayout) -> None:
         self.text, self.layout = text, layout
-        self.numeric = [index for index, kind in enumerate(layout.kinds) if kind in (NUMBER, STAMP)]
         small = text.size <= SMALL_BYTES
-        start = self._parse(self.numeric, None if small else HEAD)
+        start = self._parse(layout.numeric, None if small else HEAD)
         self.heads = {index: values[:HEAD] for index, (values, _) in start.items()}
         self._columns = start if small else {}
 
@@ -39,7 +39,7 @@ class Table:
         if index not in self._columns:
             # The clocks are read along with the first signal. Whoever asks for a second may want them all.
             clocks = [at for at, head in self.heads.items() if np.sum(np.diff(head) < 0) < HEAD / 20]
-            wanted = set(self.numeric) - set(self._columns) if self._columns else {index, *clocks}
+            wanted = set(self.layout.numeric) - set(self._columns) if self._columns else {index, *clocks}
             self._columns |= self._parse(sorted(wanted), None)
         values, flaw = self._columns[index]
         if flaw:
@@ -47,14 +47,14 @@ class Table:
         return values[start:stop]
 
     def _parse(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
-        with suppress(ValueError):
+        with suppress(ValueError):  # NumPy is fast, but reads only plain numbers and cannot name a flaw
             return self._parse_clean(columns, n_rows)
         return self._parse_row_by_row(columns, n_rows)
 
     def _parse_clean(self, columns: Sequence[int], n_rows: int | None) -> dict[int, Parsed]:
         layout = self.layout
         # Between spaces a missing cell shifts the rest, which only the last column shows.
-        used = sorted({*columns, *([] if layout.delimiter else self.numeric[-1:])})
+        used = sorted({*columns, *([] if layout.delimiter else layout.numeric[-1:])})
         converters: dict[Any, Any] = {index: to_seconds for index in used if layout.kinds[index] == STAMP}
         # Lines are counted to stop before a footer, and as a blank one in a single column is an empty cell.
         counted = n_rows is None and (any(layout.footer) or len(layout.kinds) == 1)
@@ -85,10 +85,10 @@ class Table:
         values = {index: array("d") for index in columns}
         flaws: dict[int, str] = {}
         holes: dict[int, str] = {}  # flaws unless the column ends there
+        to_value = partial(to_number, decimal_comma=self.layout.decimal_comma)
+        parsers = {index: to_seconds if self.layout.kinds[index] == STAMP else to_value for index in columns}
         for number, cells in islice(self._rows(), n_rows):
-            for index in columns:
-                if index in flaws:
-                    continue
+            for index in parsers.keys() - flaws:
                 cell = cells[index] if index < len(cells) else ""
                 where = f"line {number:,}, column {index + 1}"
                 if not cell:
@@ -97,16 +97,12 @@ class Table:
                     flaws[index] = holes[index]
                 else:
                     try:
-                        values[index].append(self._value(cell, index))
+                        values[index].append(parsers[index](cell))
                     except ValueError:
                         flaws[index] = (
                             f"{where} holds '{cell[:30]}', not a number; correct it or split the file"
                         )
         return {index: (np.array(values[index]), flaws.get(index)) for index in columns}
-
-    def _value(self, cell: str, index: int) -> float:
-        stamp = self.layout.kinds[index] == STAMP
-        return to_seconds(cell) if stamp else to_number(cell, self.layout.decimal_comma)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The numbered rows. Text is a flawed row if samples follow it, and otherwise a footer."""
@@ -123,7 +119,7 @@ class Table:
                         held = held or (number, [])
                 elif is_comment(line) or (segments and segments.takes(cells)):
                     continue
-                elif is_note(cells, layout.kinds):
+                elif layout.is_note(cells):
                     held = held or (number, cells)
                 elif layout.delimiter is None and len(cells) < len(layout.kinds):
                     raise InputError(f"line {number:,} has an empty cell; split the recording there")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_gslsf.recordings.cells import NUMBER, STAMP, kind_of
-from edge_gslsf.recordings.column import EMPTY, MAX_COLUMNS, TEXT, TIME, Column, check_size
+from edge_gslsf.recordings.cells import kind_of
+from edge_gslsf.recordings.column import EMPTY, MAX_COLUMNS, NUMBER, STAMP, TEXT, TIME, Column, check_size
 from edge_gslsf.recordings.failures import spectrum
-from edge_gslsf.recordings.layout import Text, TextLayout, find_layout
+from edge_gslsf.recordings.layout import Text, TextLayout
 from edge_gslsf.recordings.notes import Notes, apply_notes
 from edge_gslsf.recordings.table import Table
 from edge_gslsf.recordings.tree import find_columns
@@ -27,7 +27,7 @@ def read(path: Path) -> list[Column]:
 
 
 def columns_of(text: Text, more_notes: Sequence[str] = ()) -> list[Column]:
-    layout = find_layout(text)
+    layout = TextLayout(text)
     notes = _notes([*layout.preamble, *layout.footer, *more_notes], layout)
     if len(layout.kinds) > MAX_COLUMNS:  # each line is a signal
         with text.open() as file:
@@ -41,7 +41,7 @@ def columns_of(text: Text, more_notes: Sequence[str] = ()) -> list[Column]:
     for index, (kind, title, unit) in enumerate(zip_longest(layout.kinds, *layout.titles(), fillvalue="")):
         # Spare columns may hold settings, or room for remarks.
         spare = kind_of(unit) == NUMBER or title in ("X_Value", "Comment") or (index and not title)
-        if kind in (EMPTY, "") and spare and (title or index > table.numeric[-1]):
+        if kind in (EMPTY, "") and spare and (title or index > layout.numeric[-1]):
             continue
         own = [(row[0], row[index]) for row in above if 0 < index < len(row)]
         if ("X_Dimension", "Frequency") in own:

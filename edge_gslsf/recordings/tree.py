@@ -83,14 +83,12 @@ def _columns(load: Loader, keys: Keys, leaf: Any) -> Iterator[Column]:
 
 def _describe(column: Column, keys: Keys, notes: Mapping[Keys, object], owners: list[Keys]) -> None:
     """Apply the notes from the nearest struct outwards, but none from the struct of another signal."""
-    usable = {
-        at: value for at, value in notes.items() if at[:-1] == keys[: len(at) - 1] or at[:-1] not in owners
-    }
+    lineage = [keys[:depth] for depth in reversed(range(len(keys)))]
+    usable = {at: value for at, value in notes.items() if at[:-1] in lineage or at[:-1] not in owners}
     beside = [(str(at[-1]), value) for at, value in usable.items() if at[:-1] == keys[:-1]]
     # `current_fs` beside `current` is about that signal and no other.
     own = [(name.replace(str(keys[-1]), ""), value) for name, value in beside if str(keys[-1]) in name]
-    depths = reversed(range(len(keys)))
-    wider = [[(str(at[-1]), value) for at, value in usable.items() if at[:n] == keys[:n]] for n in depths]
+    wider = [[(str(at[-1]), usable[at]) for at in usable if at[: len(way)] == way] for way in lineage]
     apply_notes(column, own if keys[-1] and own else beside, *wider)
     names = [value for name, value in beside if words(name) in ("name", "channel name") and value]
     if names and len(keys) > 1 and owners.count(keys[:-1]) == 1:

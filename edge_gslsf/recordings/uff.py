@@ -1,6 +1,6 @@
 """Universal File Format: the time responses among its data sets 58 and 58b."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -41,25 +41,18 @@ def read(path: Path) -> list[Column]:
             raise truncated(f"{len(function['data']):,} of {function['num_pts']:,} samples")
         return function["x"][: function["num_pts"]], function["data"]
 
-    def cut(index: int, start: int, stop: int) -> Array:
-        return load(index)[1][start:stop]
-
-    def rate(index: int, header: dict[str, Any]) -> float | None:
+    def column(index: int, header: dict[str, Any]) -> Column:
+        name = _name(header, [other["id1"] for other in waveforms.values()])
+        made = Column(name, lambda: header["num_pts"], lambda start, stop: load(index)[1][start:stop])
+        made.unit = standard_unit(header["ordinate_axis_units_lab"]) or _unit(header, file)
         seconds = seconds_in(header["abscissa_axis_units_lab"]) or 1
-        if not header["abscissa_spacing"]:
-            return rate_from_stamps(load(index)[0], "time", seconds)
-        return rate_from_step(header["abscissa_inc"] * seconds) if header["abscissa_inc"] > 0 else None
+        if not header["abscissa_spacing"]:  # each sample has a time of its own
+            made.header_rate = rate_from_stamps(load(index)[0], "time", seconds)
+        elif header["abscissa_inc"] > 0:
+            made.header_rate = rate_from_step(header["abscissa_inc"] * seconds)
+        return made
 
-    return [
-        Column(
-            _name(header, [other["id1"] for other in waveforms.values()]),
-            partial(int, header["num_pts"]),
-            partial(cut, index),
-            header_rate=rate(index, header),
-            unit=standard_unit(header["ordinate_axis_units_lab"]) or _unit(header, file),
-        )
-        for index, header in waveforms.items()
-    ]
+    return [column(index, header) for index, header in waveforms.items()]
 
 
 def _unit(header: dict[str, Any], file: Any) -> str | None:
