@@ -17,7 +17,7 @@ from edge_gslsf.cli.output import console
 from edge_gslsf.errors import InputError
 
 if TYPE_CHECKING:
-    from edge_gslsf.sources.session import Choice, RecordingSession
+    from edge_gslsf.sources.session import NamedChannels, RecordingSession
     from edge_gslsf.sources.settings import SourceSettings
     from edge_gslsf.sources.writer import RecordingWriter
 
@@ -94,7 +94,7 @@ def _sound_card(**table: object) -> "SourceSettings":
         raise InputError(f"--{key.replace('_', '-')}: {problem.lower()}") from None
 
 
-def _channels_of(name: str, source: "SourceSettings", channels: list[str] | None) -> "Choice":
+def _channels_of(name: str, source: "SourceSettings", channels: list[str] | None) -> "NamedChannels":
     from edge_gslsf.sources.session import every_channel
 
     chosen = channels or every_channel(source)
@@ -105,7 +105,7 @@ def _channels_of(name: str, source: "SourceSettings", channels: list[str] | None
 
 def _configured(
     path: Path, points: list[str] | None, source: str | None, channels: list[str] | None
-) -> "Choice":
+) -> "NamedChannels":
     """The points that are named; or else all points, of one source if it is named; or else its channels."""
     from edge_gslsf.daemon.config import load_config
 

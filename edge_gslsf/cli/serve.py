@@ -52,7 +52,7 @@ def serve_page(path: Path, access: "Access") -> None:
 
     from edge_gslsf.web.gateway import Gateway
     from edge_gslsf.web.server import serve_fleet, serve_gateway
-    from edge_gslsf.web.summary import Summary
+    from edge_gslsf.web.summary import PointSummary
 
     def announce(address: str) -> None:
         print(f"Open {address} in a browser. Ctrl-C stops the page.", flush=True)
@@ -60,7 +60,7 @@ def serve_page(path: Path, access: "Access") -> None:
     if not config.points:
         return serve_fleet(config.mqtt, access, announce)
     points = {
-        name: Summary(node=config.node, name=name, asset=point.asset, description=point.description)
+        name: PointSummary(node=config.node, name=name, asset=point.asset, description=point.description)
         for name, point in config.points.items()
     }
     return serve_gateway(Gateway(config.node, config.state_dir, points), access, announce)

@@ -84,7 +84,7 @@ def train(
 ) -> None:
     """Learn a model from labelled recordings, or a baseline from healthy ones."""
     from edge_gslsf.monitor.settings import settings_from
-    from edge_gslsf.training.inputs import Inputs
+    from edge_gslsf.training.inputs import RecordingLister
     from edge_gslsf.training.screening import Screening
     from edge_gslsf.training.workflow import Trainer
 
@@ -95,7 +95,7 @@ def train(
 
         check_destination(report)
     screening = Screening(settings_from({"rpm": rpm, "bearing": bearing}), full_scale_g, trust_healthy)
-    inputs = Inputs(rate, channel)
+    inputs = RecordingLister(rate, channel)
     entries = inputs.labelled(data, healthy or []), inputs.unlabelled(unlabeled or [])
 
     with progress() as bars:

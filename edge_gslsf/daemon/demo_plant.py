@@ -39,7 +39,7 @@ DRIVE_SECONDS = 60  # at each speed, once live
 
 
 @dataclass(frozen=True)
-class Point:
+class DemoPoint:
     asset: str
     description: str
     speeds: tuple[float, ...]  # a drive takes them in turn
@@ -59,12 +59,12 @@ _PUMP, _FAN, _CONVEYOR = "Cooling water pump", "Exhaust fan", "Kiln conveyor"
 _WEAR = (13, 0), (17, 0.1), (23, 0.21), (DAYS, 0.34)
 _SPALL = (5, 0), (7, 0.2), (REPAIR_DAY - 0.1, 0.6), (REPAIR_DAY, 0)
 POINTS = {
-    "pump-drive-end": Point(_PUMP, "Pump, coupling side", (1482,), "outer_race", _WEAR),
-    "pump-motor": Point(_PUMP, "Motor, fan side", (1482,)),
-    "fan-motor": Point(_FAN, "On a variable-speed drive", (900, 1250, 1650)),
-    "fan-impeller": Point(_FAN, "Pillow block at the impeller", (900, 1250, 1650)),
-    REPAIRED: Point(_CONVEYOR, "Drive shaft", (1190,), "inner_race", _SPALL),
-    "compressor": Point("Air compressor", "Sensor fitted today", (2955,), is_new=True),
+    "pump-drive-end": DemoPoint(_PUMP, "Pump, coupling side", (1482,), "outer_race", _WEAR),
+    "pump-motor": DemoPoint(_PUMP, "Motor, fan side", (1482,)),
+    "fan-motor": DemoPoint(_FAN, "On a variable-speed drive", (900, 1250, 1650)),
+    "fan-impeller": DemoPoint(_FAN, "Pillow block at the impeller", (900, 1250, 1650)),
+    REPAIRED: DemoPoint(_CONVEYOR, "Drive shaft", (1190,), "inner_race", _SPALL),
+    "compressor": DemoPoint("Air compressor", "Sensor fitted today", (2955,), is_new=True),
 }
 NOTES = (
     (REPAIR_DAY - 0.1, REPAIRED, "Bearing replaced. The inner race had a spall of 4 mm."),
@@ -127,13 +127,13 @@ def _write_snapshot(folder: Path, start: datetime, step: int) -> None:
         append(np.column_stack(signals))
 
 
-def _vibration(point: Point, step: int, seed: int) -> Samples:
+def _vibration(point: DemoPoint, step: int, seed: int) -> Samples:
     severity = point.severity(step / SNAPSHOTS_A_DAY)
     machine = {"severity": severity, "rpm": point.rpm(step), "bearing": BEARING, "seed": seed}
     return simulate(SNAPSHOT_SECONDS, RATE, point.fault if severity else None, **machine)
 
 
-def _simulator(point: Point, seed: int) -> dict[str, Any]:
+def _simulator(point: DemoPoint, seed: int) -> dict[str, Any]:
     source = {"type": "simulator", "rate": RATE, "rpm": point.rpm(0), "bearing": BEARING, "seed": seed}
     if severity := point.severity(DAYS):
         source |= {"fault": point.fault, "severity": severity}
@@ -157,7 +157,7 @@ def _configure(path: Path, broker_port: int, sources: dict[str, Any], points: di
     path.write_text("\n".join(lines), encoding="utf-8")
 
 
-def _described(point: Point) -> dict[str, Any]:
+def _described(point: DemoPoint) -> dict[str, Any]:
     """The speed is given as a plant knows it: from the nameplate, or as a drive's range."""
     rpm = [600, 1800] if len(point.speeds) > 1 else round(point.speeds[0], -2)
     return {"asset": point.asset, "description": point.description, "bearing": BEARING, "rpm": rpm}

@@ -9,7 +9,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.learning import Learner
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
-from edge_gslsf.state.plant import Condition
+from edge_gslsf.state.plant import OfferedCondition
 
 log = logging.getLogger(__name__)
 
@@ -92,9 +92,9 @@ class Learning:
         return "Learning: waiting for signal." if self.active else None
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[OfferedCondition, ...]:
         offers = self._learner.offers if self._learner else []
-        return tuple(Condition(str(offer.id), offer.sentence) for offer in offers)
+        return tuple(OfferedCondition(str(offer.id), offer.sentence) for offer in offers)
 
     def _resume(self, format: SignalFormat, saved: bytes | None) -> Learner | None:
         if self.active:

@@ -75,7 +75,9 @@ class Examiner:
         examiner = (
             self if forks else dataclasses.replace(self, model=self.model and dataclasses.replace(self.model))
         )
-        pool = ProcessPoolExecutor(workers, get_context("fork" if forks else "spawn"), _adopt, (examiner,))
+        pool = ProcessPoolExecutor(
+            workers, get_context("fork" if forks else "spawn"), _start_worker, (examiner,)
+        )
         try:
             chunk = min(len(entries) // (8 * workers) + 1, LARGEST_CHUNK)
             yield chain(done, pool.map(_diagnose, entries[len(done) :], chunksize=chunk))
@@ -94,7 +96,7 @@ def _worth_sharing(entries: Sequence[Entry]) -> bool:
 _examiner: Examiner  # in a worker
 
 
-def _adopt(examiner: Examiner) -> None:
+def _start_worker(examiner: Examiner) -> None:
     global _examiner
     _examiner = examiner
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # at Ctrl-C, end without a traceback

@@ -13,7 +13,7 @@ from edge_gslsf.recordings.reader import Signal, as_signal
 if TYPE_CHECKING:
     from edge_gslsf.model.classifier import Model
 
-Recording = str | PathLike[str] | Signal | ArrayLike
+AnyRecording = str | PathLike[str] | Signal | ArrayLike
 
 
 class DiagnoseOptions(Options, total=False):
@@ -25,7 +25,7 @@ class DiagnoseOptions(Options, total=False):
     full_scale_g: float | None
 
 
-def diagnose(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Diagnosis:
+def diagnose(recording: AnyRecording, **options: Unpack[DiagnoseOptions]) -> Diagnosis:
     """Give one verdict on a whole recording, as `edge-gslsf diagnose` does.
 
     Parameters
@@ -78,7 +78,7 @@ def diagnose(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Diagno
     return _examination(recording, **options).diagnosis()
 
 
-def spectra(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Spectra:
+def spectra(recording: AnyRecording, **options: Unpack[DiagnoseOptions]) -> Spectra:
     """Give the waveform and the spectra behind the verdict of `diagnose`, whose parameters it takes.
 
     Returns
@@ -101,7 +101,7 @@ def spectra(recording: Recording, **options: Unpack[DiagnoseOptions]) -> Spectra
 
 
 def _examination(
-    recording: Recording,
+    recording: AnyRecording,
     model: "Model | str | PathLike[str] | None" = None,
     sample_rate: float | None = None,
     channel: str | int | None = None,

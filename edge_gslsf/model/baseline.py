@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from edge_gslsf.arrays import Array
-from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, Line, amplitude, decibels
+from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, StoredLine, amplitude, decibels
 
 NEW_RISE = 5.0  # dB in one band, above which a signal is no longer the condition that was learnt
 NEW_DROP = 8.0  # dB by which one band may fall further than the rest, as when a sensor comes loose
@@ -101,7 +101,7 @@ class Baseline(Struct, frozen=True):
             new_speed=new_speed and bool(typical.rpm),
         )
 
-    def familiar(self, rpm: float | None) -> tuple[list[Line], float | None]:
+    def familiar(self, rpm: float | None) -> tuple[list[StoredLine], float | None]:
         """The envelope lines and the impulsiveness that the sound machine showed near this speed."""
         uppers = [condition.upper for condition in self._at_speed(rpm)[0]]
         impulsive = [upper.impulsiveness for upper in uppers if upper.impulsiveness is not None]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from edge_gslsf.model.baseline import Condition, by_speed
-from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, Line
+from edge_gslsf.model.levels import BANDS, ROTOR_EDGES, Levels, StoredLine
 
 # A frame belongs to a condition within this ratio of its speed, and this RMS distance of its bands in dB.
 SPEED_REACH, LEVEL_REACH = 1.04, 4.0
@@ -47,7 +47,7 @@ class SeenLine(Struct, array_like=True):
     order: float
     amplitude: Spread = field(default_factory=Spread)
 
-    def is_same(self, line: Line) -> bool:
+    def is_same(self, line: StoredLine) -> bool:
         """As the speed wanders, the machine's lines keep their order and a neighbour's their frequency."""
         pairs = zip(line[:2], (self.hertz, self.order), strict=True)
         return any(now and then and abs(now / then - 1) <= SAME_LINE for now, then in pairs)
@@ -104,7 +104,7 @@ class ConditionSums(Struct):
         share = self.shaft_heard.mean
         return share > 0.5 if self.shaft_heard.count and not SELDOM < share < 1 - SELDOM else None
 
-    def _add_line(self, line: Line) -> None:
+    def _add_line(self, line: StoredLine) -> None:
         seen = next((each for each in self.lines if each.is_same(line)), None)
         if seen is None:
             if len(self.lines) == MOST_LINES:

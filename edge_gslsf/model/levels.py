@@ -12,7 +12,7 @@ FLAT, IDLE = 2.5, 6.0  # dB
 USABLE_SHARE, HIGHEST_HZ = 0.45, 20_000
 ROTOR_EDGES = tuple(4 * 2 ** (step / 2) for step in range(16))  # Hz: half octaves, up to 43,000 rpm
 
-Line = tuple[float, float, float]  # of the envelope spectrum: its Hz, its order or 0, and its amplitude
+StoredLine = tuple[float, float, float]  # of the envelope spectrum: its Hz, its order or 0, and its amplitude
 
 
 class Levels(Struct, frozen=True, kw_only=True):
@@ -26,7 +26,7 @@ class Levels(Struct, frozen=True, kw_only=True):
     once_a_turn: float | None = None  # the level at the shaft's own frequency
     rpm: float | None = None
     shaft_heard: bool | None = None  # whether its speed was measured; None if it was not sought
-    lines: tuple[Line, ...] = ()  # strong ones that name no fault
+    lines: tuple[StoredLine, ...] = ()  # strong ones that name no fault
     impulsiveness: float | None = None
 
     @property
@@ -61,7 +61,7 @@ class Levels(Struct, frozen=True, kw_only=True):
         )
 
 
-def scaled_lines(lines: Iterable[Line], factor: float) -> tuple[Line, ...]:
+def scaled_lines(lines: Iterable[StoredLine], factor: float) -> tuple[StoredLine, ...]:
     return tuple((hertz, order, size * factor) for hertz, order, size in lines)
 
 

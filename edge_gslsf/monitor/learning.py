@@ -15,7 +15,13 @@ from edge_gslsf.model.baseline_sums import ConditionSums, Sums
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.healthy import healthy_model
 from edge_gslsf.model.levels import amplitude
-from edge_gslsf.monitor.lesson import ALARMED, AT_STANDSTILL, MOST_CONDITIONS, Lesson, objection
+from edge_gslsf.monitor.baseline_draft import (
+    ALARMED,
+    AT_STANDSTILL,
+    MOST_CONDITIONS,
+    BaselineDraft,
+    objection,
+)
 from edge_gslsf.monitor.running import STANDSTILL
 from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.signal.format import SignalFormat
@@ -67,7 +73,7 @@ class _Saved(Struct):
     sample_rate: float
     unit: str | None
     version: int = VERSION
-    lesson: Lesson = field(default_factory=Lesson)
+    draft: BaselineDraft = field(default_factory=BaselineDraft)
     baseline: Baseline | None = None
     renew_at: float = FIRST_PROVISIONAL
     new: Sums = field(default_factory=lambda: Sums(MOST_OFFERS))
@@ -112,14 +118,14 @@ class Learner:
 
     @property
     def progress(self) -> Progress:
-        lesson, baseline = self._state.lesson, self._state.baseline
+        draft, baseline = self._state.draft, self._state.baseline
         return Progress(
-            seconds=lesson.seconds,
+            seconds=draft.seconds,
             learn_for=self.learn_for,
             provisional=bool(baseline and baseline.provisional),
             done=self.done,
             conditions=len(baseline.conditions) if baseline else 0,
-            left_out=dict(lesson.left_out),
+            left_out=dict(draft.left_out),
         )
 
     @property
@@ -133,13 +139,13 @@ class Learner:
             state.new.add(verdict.basis.levels.scaled(self._factor), verdict.duration)
         if self.done:
             return False
-        lesson = state.lesson
-        lesson.add(verdict, self._factor, why or (ALARMED if alarmed else None))
-        heard = lesson.seconds + verdict.duration / 2
+        draft = state.draft
+        draft.add(verdict, self._factor, why or (ALARMED if alarmed else None))
+        heard = draft.seconds + verdict.duration / 2
         if heard >= self.learn_for and not verdict.basis.changing and self._has_heard_enough(heard):
             return self._renew(provisional=False)
         if heard >= state.renew_at:
-            state.renew_at = lesson.seconds + max(FIRST_PROVISIONAL, RENEWAL * lesson.seconds)
+            state.renew_at = draft.seconds + max(FIRST_PROVISIONAL, RENEWAL * draft.seconds)
             return self._renew(provisional=True)
         return False
 
@@ -154,7 +160,7 @@ class Learner:
         state.new.conditions.remove(offered)
         if not self.done:
             offered.confirmed = True
-            state.lesson.sums.conditions.append(offered)
+            state.draft.sums.conditions.append(offered)
         state.baseline = Baseline(
             (*state.baseline.conditions, offered.condition()), state.baseline.provisional
         )
@@ -167,19 +173,19 @@ class Learner:
 
     def _has_heard_enough(self, seconds: float) -> bool:
         """What has turned out to be a standstill was no running, and has to be made up."""
-        lesson = self._state.lesson
-        if seconds - lesson.standstill_seconds(STANDSTILL) < self.learn_for:
+        draft = self._state.draft
+        if seconds - draft.standstill_seconds(STANDSTILL) < self.learn_for:
             return False
-        lesson.release()
-        return seconds - lesson.standstill_seconds(STANDSTILL) >= self.learn_for
+        draft.release()
+        return seconds - draft.standstill_seconds(STANDSTILL) >= self.learn_for
 
     def _renew(self, *, provisional: bool) -> bool:
         state = self._state
-        if not (baseline := state.lesson.baseline(STANDSTILL, provisional=provisional)):
+        if not (baseline := state.draft.baseline(STANDSTILL, provisional=provisional)):
             return False
         state.baseline, self.model = baseline, self._model_with(baseline)
         if not provisional:
-            state.lesson.sums.conditions.clear()
+            state.draft.sums.conditions.clear()
         return True
 
     def _model_with(self, baseline: Baseline | None) -> Model | None:

@@ -14,7 +14,7 @@ from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.grade import CHECK_RANGE, CHECK_SENSOR, SOUND_KURTOSIS
 from edge_gslsf.monitor.metrics import measure
 from edge_gslsf.monitor.reference import Reference
-from edge_gslsf.monitor.running import Plant, Running, plant_says, sound_rms
+from edge_gslsf.monitor.running import PlantReport, Running, plant_says, sound_rms
 from edge_gslsf.monitor.settings import MonitorSettings
 from edge_gslsf.monitor.spectra import EnvelopeSpectrum
 from edge_gslsf.monitor.speed.finder import SpeedFinder
@@ -150,7 +150,7 @@ class Pipeline:
         just_named = [kind for kind, time in self._named_at.items() if self.time - time <= JUST_NOW]
         return seen._replace(just_named=just_named)
 
-    def _complete(self, verdict: Verdict, seen: Observation, plant: Plant) -> Verdict:
+    def _complete(self, verdict: Verdict, seen: Observation, plant: PlantReport) -> Verdict:
         """Add the measurements of a running machine to what was decided."""
         probabilities = seen.classified.probabilities if seen.classified else {}
         basis = replace(
@@ -196,7 +196,7 @@ def _clipped(verdict: Verdict, clipping: str, named: bool) -> Verdict:
     )
 
 
-def _at_rest(metrics: Metrics, plant: Plant) -> Metrics:
+def _at_rest(metrics: Metrics, plant: PlantReport) -> Metrics:
     """Without what was measured against a shaft that is not heard to turn."""
     unmeasured = {name: None for name in TREND_VALUES if name.startswith("envelope") or name.endswith("x")}
     return replace(metrics, **unmeasured, rpm=0.0 if plant.running is False else None, rpm_source=None)

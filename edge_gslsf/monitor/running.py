@@ -35,20 +35,20 @@ LONGEST_START = 120.0  # seconds
 DOUBT_SECONDS = 10.0  # for which the plant and the vibration may disagree, as one lags the other
 
 
-class Plant(NamedTuple):
+class PlantReport(NamedTuple):
     """What the plant says of the machine."""
 
     running: bool | None = None
     words: str = ""
 
 
-def plant_says(run_signal: bool | None, rpm: float | None) -> Plant:
+def plant_says(run_signal: bool | None, rpm: float | None) -> PlantReport:
     """A sign of standstill outweighs the other sign, as a drive that is off may still show its speed."""
     if run_signal is False:
-        return Plant(False, "The run signal is off")
+        return PlantReport(False, "The run signal is off")
     if rpm is not None:
-        return Plant(rpm > 0, f"The plant reports {rpm:.0f} rpm")
-    return Plant(True, "The run signal is on") if run_signal else Plant()
+        return PlantReport(rpm > 0, f"The plant reports {rpm:.0f} rpm")
+    return PlantReport(True, "The run signal is on") if run_signal else PlantReport()
 
 
 class Running:
@@ -69,7 +69,7 @@ class Running:
         self._latest_normal: Levels | None = None
         self.changing = self.passing = False
 
-    def standstill(self, seen: Observation, plant: Plant, *, has_fault: bool) -> Verdict | None:
+    def standstill(self, seen: Observation, plant: PlantReport, *, has_fault: bool) -> Verdict | None:
         """The verdict on a frame in which the machine is not heard to run."""
         rms, fall = seen.frame.rms, self._fall(seen)
         hum = None if has_fault or seen.is_learnt else mains_hum(seen.frame)
@@ -89,7 +89,7 @@ class Running:
             return self.stopped("The signal is quiet, and lacks the marks of the running machine.")
         return None
 
-    def unheard(self, sign: str, plant: Plant) -> Verdict:
+    def unheard(self, sign: str, plant: PlantReport) -> Verdict:
         """A machine that the plant says is running, and that cannot be heard, has lost its sensor."""
         verdict = self.stopped(f"{sign[0].upper()}{sign[1:]}.")
         if plant.running:
@@ -113,7 +113,7 @@ class Running:
         if not self.changing:
             self._since_standstill = LONGEST_START
 
-    def contradiction(self, plant: Plant, seconds: float) -> str | None:
+    def contradiction(self, plant: PlantReport, seconds: float) -> str | None:
         """For a frame of the running machine. A rotor coasts on for a while after its drive is off."""
         if plant.running is not False:
             self._agreed_ago = 0.0
@@ -123,7 +123,7 @@ class Running:
             return None
         return f"{plant.words}, but the machine vibrates as if it were running."
 
-    def remember(self, verdict: Verdict, plant: Plant) -> None:
+    def remember(self, verdict: Verdict, plant: PlantReport) -> None:
         """Keep the level of steady running, by which to know a standstill without a model."""
         self._highest_rpm = max(self._highest_rpm, verdict.metrics.rpm or 0.0)
         first_fault = verdict.state == "fault" and self._sound is None
@@ -151,7 +151,7 @@ class Running:
         sound = min(self._sound_rms(rpm) or 0, self._sound[0])
         return seen.frame.rms / sound if sound else None
 
-    def _least_running(self, plant: Plant, recognised: bool) -> float:
+    def _least_running(self, plant: PlantReport, recognised: bool) -> float:
         if self._stopped_below or recognised:
             return FAINTEST_RECOGNISED
         return LOST_SENSOR if plant.running else STANDSTILL

@@ -81,7 +81,7 @@ class Delivery:
             if self._unproven or not self._hears_itself:
                 self._unproven.add(number)
                 return
-        self._output.check_audience(link)
+        self._output.check_host(link)
         self._outbox.delivered(number, self._output.name)
 
     def _hear(self, _: bytes, retained: bool) -> None:

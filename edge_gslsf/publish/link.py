@@ -75,7 +75,7 @@ class Link:
         self._handlers: dict[str, TopicHandler] = {}
         self._accepted: set[str] = set()  # topics at which the broker did not hang up
         self._dropped = False
-        self._last_words = ""
+        self._closing_cause = ""
         self._last_reason: ReasonCode | None = None
 
         client = self._client = paho.Client(
@@ -193,8 +193,8 @@ class Link:
             if not failed:
                 return
         self.drop()
-        kind = SilenceError if self._last_words == _SILENT else BrokerError
-        raise kind(f"{self.broker} {self._last_words or 'closed the connection'}")
+        kind = SilenceError if self._closing_cause == _SILENT else BrokerError
+        raise kind(f"{self.broker} {self._closing_cause or 'closed the connection'}")
 
     def close(self, *, with_will: bool = False) -> None:
         """Say goodbye. Only MQTT 5 can ask that the will be sent all the same."""
@@ -270,11 +270,11 @@ class Link:
         self, _: paho.Client, __: None, flags: paho.DisconnectFlags, reason: ReasonCode, ___: object
     ) -> None:
         if reason == "Keep alive timeout":
-            self._last_words = _SILENT
+            self._closing_cause = _SILENT
         elif flags.is_disconnect_packet_from_server:
-            self._last_words, self._last_reason = f"closed the connection ({reason})", reason
+            self._closing_cause, self._last_reason = f"closed the connection ({reason})", reason
 
     def _on_log(self, _: paho.Client, __: None, level: int, text: str) -> None:
         # TLS 1.3 rejects a client certificate after the handshake, and paho tells only its log.
         if level == paho.MQTT_LOG_ERR and "ALERT" in text and ("CERTIFICATE" in text or "UNKNOWN_CA" in text):
-            self._last_words = "refused the client certificate, or its absence,"
+            self._closing_cause = "refused the client certificate, or its absence,"

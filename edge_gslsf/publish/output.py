@@ -40,7 +40,7 @@ class Output(ABC):
     name: ClassVar[str]
     alert_qos: ClassVar[int]
     client_id_suffix: ClassVar[str] = ""
-    will_follows_goodbye: ClassVar[bool] = False
+    will_follows_disconnect: ClassVar[bool] = False
 
     def __init__(self, node: Node) -> None:
         self.node = node
@@ -52,7 +52,7 @@ class Output(ABC):
         )  # points that have left the configuration, and are still to be taken down
         self.subscriptions: dict[str, Handler] = {}
         self.denials = Denials(self.name, node.problems)
-        self.has_audience = True  # false while a Sparkplug host is awaited
+        self.may_send = True  # false while a Sparkplug host is awaited
 
     def begin(self, link: Link) -> None:
         """Start a session, in which the broker has been told nothing yet."""
@@ -61,13 +61,13 @@ class Output(ABC):
         self._sent_states: dict[str, PointState] = {}
         self._sent_status: Status | None = None
         self._subscribe(link)
-        self.greet(link)
+        self.start_session(link)
 
     def step(self, link: Link) -> bool:
         """Send an alert and the states, or else the status and a trend. Says whether more may be due."""
         self._subscribe(link)
-        self.has_audience = self.attend(link)
-        if not self.has_audience:
+        self.may_send = self.get_ready(link)
+        if not self.may_send:
             return False
         alerted = self.delivery.send_next()
         self._send_changed_states(link)
@@ -140,14 +140,14 @@ class Output(ABC):
         """Whether the broker would deny an alert without a word."""
 
     @abstractmethod
-    def greet(self, link: Link) -> None:
+    def start_session(self, link: Link) -> None:
         """Send what comes first in a session."""
 
-    def attend(self, link: Link) -> bool:
+    def get_ready(self, link: Link) -> bool:
         """Act on what the broker has sent, and say whether messages may go out."""
         return True
 
-    def check_audience(self, link: Link) -> None:  # noqa: B027
+    def check_host(self, link: Link) -> None:  # noqa: B027
         """Raise if a message that the broker has just taken should nevertheless be kept."""
 
     @abstractmethod
@@ -168,9 +168,9 @@ class Output(ABC):
         """Tell subscribers that a point is no more."""
 
     @abstractmethod
-    def say_goodbye(self, link: Link) -> None:
+    def end_session(self, link: Link) -> None:
         """Send what comes last in a session that ends on purpose."""
 
     @abstractmethod
-    def rehearse(self, link: Link, alerts: Sequence[Alert]) -> None:
+    def try_topics(self, link: Link, alerts: Sequence[Alert]) -> None:
         """For `check`: use each topic once, and raise `InputError` for the first that does not work."""

@@ -79,7 +79,7 @@ def _try_as_the_daemon(outputs: Sequence[Output], topics: Collection[str], alert
     for session in sessions:
         with closing(open_session(session)) as link:
             for output in session:
-                output.rehearse(link, alerts)
+                output.try_topics(link, alerts)
             if session is sessions[0]:
                 _try_subscriptions(link, topics)
                 for shortfall in shortfalls(link):

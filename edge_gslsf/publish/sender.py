@@ -39,7 +39,7 @@ class Sender(threading.Thread):
         super().__init__(name=f"{outputs[0].name} output", daemon=True)
         self.idle_at = 0.0  # when it last found nothing left to send
         self.connected = False
-        self.stalled = False  # whether its last attempt to reach its audience failed
+        self.stalled = False  # whether it last failed to reach the broker, or the Sparkplug host
         self._outputs, self._node = outputs, outputs[0].node
         self._partner: Sender | None = None
         self._stopping = threading.Event()
@@ -112,8 +112,8 @@ class Sender(threading.Thread):
             while not self._stopping.is_set():
                 self._send_and_listen(link)
             for output in self._outputs:
-                output.say_goodbye(link)
-            link.close(with_will=self._outputs[-1].will_follows_goodbye)
+                output.end_session(link)
+            link.close(with_will=self._outputs[-1].will_follows_disconnect)
         except BrokerError:
             if not link.ended_by_denial:
                 raise
@@ -136,10 +136,10 @@ class Sender(threading.Thread):
         began = time.monotonic()
         self._node.outbox.tend()
         steps = [output.step(link) for output in self._outputs]
-        self.stalled = not all(output.has_audience for output in self._outputs)
+        self.stalled = not all(output.may_send for output in self._outputs)
         if any(steps) or self._stopping.is_set():
             pause = 0.0
-        elif any(output.has_audience and output.trends for output in self._outputs):
+        elif any(output.may_send and output.trends for output in self._outputs):
             pause = 1 / CATCH_UP_RATE
         else:
             pause = min(IDLE_SECONDS, self._node.settings.keepalive / 4)

@@ -36,7 +36,7 @@ class JsonOutput(Output):
     def needs_echo(self, link: Link) -> bool:
         return self.node.settings.echo and link.denies_silently
 
-    def greet(self, link: Link) -> None:
+    def start_session(self, link: Link) -> None:
         with self.delivery.listening_for_echo(self._topic("status")):
             self.send_changed_status(link)
         if not self._looked_for_leftovers:
@@ -62,10 +62,10 @@ class JsonOutput(Output):
         if link.terms.retain:
             link.publish(self._topic(point, "state"), b"", retain=True)
 
-    def say_goodbye(self, link: Link) -> None:
+    def end_session(self, link: Link) -> None:
         link.publish(self._topic("status"), _OFFLINE, retain=True)
 
-    def rehearse(self, link: Link, alerts: Sequence[Alert]) -> None:
+    def try_topics(self, link: Link, alerts: Sequence[Alert]) -> None:
         """The status stays offline, and the retained states stay as the daemon left them."""
         publish = partial(self.publish_with_proof, link)
         publish(self._topic("status"), _OFFLINE, retain=True)

@@ -17,7 +17,7 @@ import msgspec
 from edge_gslsf.sources.clock import FrameClock
 from edge_gslsf.sources.drivers import READ_SECONDS, CaptureFormat, Chunk, Device
 from edge_gslsf.sources.events import SourceError, Stream
-from edge_gslsf.sources.pcm import Inputs
+from edge_gslsf.sources.pcm import DeviceChannels
 from edge_gslsf.sources.settings import Hardware
 
 OPENING_LIMIT = 20.0  # seconds; a Pi that is still booting is slow
@@ -27,7 +27,7 @@ WAIT_SECONDS = 1.6 * READ_SECONDS  # so a device that works causes no idle wake-
 _END = object()  # follows a capture process's last message
 
 
-def capture(settings: Hardware, inputs: Inputs) -> Stream:
+def capture(settings: Hardware, inputs: DeviceChannels) -> Stream:
     request = msgspec.to_builtins(settings) | {
         "wanted": sorted(set(inputs.numbers)),
         "sensors": inputs.sensors,

@@ -13,7 +13,7 @@ from typing import Self
 from edge_gslsf.errors import InputError
 from edge_gslsf.sources.capture import capture
 from edge_gslsf.sources.events import STALLED, TICK, Block, Ended, Event, Outage, Paused, SourceError, Stream
-from edge_gslsf.sources.pcm import Inputs
+from edge_gslsf.sources.pcm import DeviceChannels
 from edge_gslsf.sources.pipe import pipe
 from edge_gslsf.sources.replay import paced, recorded, simulated
 from edge_gslsf.sources.settings import File, Hardware, Mcc172, Pipe, Simulated, SourceSettings, Wanted
@@ -90,7 +90,9 @@ def check_together(sources: Mapping[str, tuple[SourceSettings, Sequence[Wanted]]
     boards = [(source, channels) for source, channels in sources.values() if isinstance(source, Mcc172)]
     if len({board.address for board, _ in boards}) < len(boards):
         raise InputError("two sources read the same MCC 172; let their points share one source")
-    total = sum(board.true_rate * len(set(Inputs(board, channels).numbers)) for board, channels in boards)
+    total = sum(
+        board.true_rate * len(set(DeviceChannels(board, channels).numbers)) for board, channels in boards
+    )
     if total > MCC172_THROUGHPUT:
         raise InputError(
             f"the MCC 172s would take {total / 1000:g} kS/s together, and one Pi carries "
@@ -109,9 +111,9 @@ def _opener(settings: SourceSettings, channels: Sequence[Wanted]) -> Callable[[]
                 "a pipe source needs Linux; on Windows, use a sound card, an NI module or a file"
             )
         case Pipe():
-            return partial(pipe, settings, Inputs(settings, channels))
+            return partial(pipe, settings, DeviceChannels(settings, channels))
         case _:
-            return partial(capture, settings, Inputs(settings, channels))
+            return partial(capture, settings, DeviceChannels(settings, channels))
 
 
 class _Feed(threading.Thread):

@@ -22,7 +22,7 @@ from edge_gslsf.sources.settings import (
 )
 
 
-class Inputs:
+class DeviceChannels:
     """The channels that are wanted of a device or pipe, and the calibration of each."""
 
     def __init__(self, settings: Hardware | Pipe, channels: Sequence[Wanted]) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from edge_gslsf.sources.drivers import READ_SECONDS, CaptureFormat
 from edge_gslsf.sources.events import TICK, SourceError, Stream
-from edge_gslsf.sources.pcm import Inputs, sample_bytes
+from edge_gslsf.sources.pcm import DeviceChannels, sample_bytes
 from edge_gslsf.sources.settings import Pipe
 
 
-def pipe(settings: Pipe, inputs: Inputs) -> Stream:
+def pipe(settings: Pipe, inputs: DeviceChannels) -> Stream:
     """Standard input ends for good. A FIFO outlives its writer, so the writer's end is a failure."""
     if settings.path == "-":
         yield from _frames(0, settings, inputs)
@@ -32,7 +32,7 @@ def pipe(settings: Pipe, inputs: Inputs) -> Stream:
         os.close(descriptor)
 
 
-def _frames(descriptor: int, settings: Pipe, inputs: Inputs) -> Stream:
+def _frames(descriptor: int, settings: Pipe, inputs: DeviceChannels) -> Stream:
     """Yield a block when the buffer is full, or when the writer pauses or ends."""
     limit = None if settings.format.startswith("f") else 1.0
     format = CaptureFormat(settings.rate, settings.format, range(1, settings.channels + 1), limit)

@@ -16,7 +16,7 @@ from edge_gslsf.sources.feeds import Feeds
 from edge_gslsf.sources.settings import ChannelKey, File, Hardware, SourceSettings
 from edge_gslsf.sources.writer import RecordingWriter
 
-Choice = Mapping[str, tuple[SourceSettings, Mapping[str, ChannelKey]]]
+NamedChannels = Mapping[str, tuple[SourceSettings, Mapping[str, ChannelKey]]]
 """Each source, with a name for each channel that is to be recorded from it."""
 
 
@@ -40,7 +40,7 @@ class RecordingSession:
     Threads: use it from one thread.
     """
 
-    def __init__(self, choice: Choice, data: Path, label: str, seconds: float) -> None:
+    def __init__(self, choice: NamedChannels, data: Path, label: str, seconds: float) -> None:
         self.failures: dict[str, str] = {}  # by source
         self._feeds = Feeds({name: (source, [*named.values()]) for name, (source, named) in choice.items()})
         alone = sum(len(named) for _, named in choice.values()) == 1

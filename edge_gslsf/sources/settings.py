@@ -20,28 +20,28 @@ class Tacho(Struct, frozen=True):
 
 Wanted = ChannelKey | Tacho
 
-Text = Annotated[str, Meta(min_length=1)]
+NonEmpty = Annotated[str, Meta(min_length=1)]
 Rate = Annotated[float, Meta(ge=100, le=1_000_000)]
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
-Speed = Annotated[float, Meta(ge=0, le=1e6)]
+ReplaySpeed = Annotated[float, Meta(ge=0, le=1e6)]
 ChannelCount = Annotated[int, Meta(ge=1, le=MAX_CHANNELS)]
 Factor = Annotated[float, Meta(ge=0.001, le=100_000)]
 PerChannel = Factor | tuple[Factor, ...] | None
 """One value for every channel, or one for each from the first."""
 
 
-class _Table(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True):
+class _SourceTable(Struct, tag_field="type", forbid_unknown_fields=True, frozen=True):
     pass
 
 
-class SoundCard(_Table, tag="soundcard", frozen=True):
-    device: Text
+class SoundCard(_SourceTable, tag="soundcard", frozen=True):
+    device: NonEmpty
     rate: Rate | None = None
     channels: ChannelCount | None = None
     full_scale_g: PerChannel = None
 
 
-class _Daq(_Table, frozen=True, kw_only=True):
+class _Daq(_SourceTable, frozen=True, kw_only=True):
     rate: Rate = 25_600.0
     iepe: bool = False  # its current can harm a sensor that is not made for it
     sensitivity: PerChannel = None  # mV/g
@@ -58,34 +58,34 @@ class Mcc172(_Daq, tag="mcc172", frozen=True):
 
 
 class NiDaq(_Daq, tag="nidaqmx", frozen=True):
-    device: Text
+    device: NonEmpty
 
 
-class Pipe(_Table, tag="pipe", frozen=True):
+class Pipe(_SourceTable, tag="pipe", frozen=True):
     rate: Rate
     format: Literal["s16le", "s24le", "s32le", "f32le", "f64le"]
     channels: ChannelCount
-    path: Text = "-"  # a FIFO, or standard input
+    path: NonEmpty = "-"  # a FIFO, or standard input
     full_scale_g: PerChannel = None
 
 
-class File(_Table, tag="file", frozen=True):
-    path: Text  # a recording, or a folder of snapshots with their times in their names
+class File(_SourceTable, tag="file", frozen=True):
+    path: NonEmpty  # a recording, or a folder of snapshots with their times in their names
     rate: Rate | None = None  # for a file that states none
-    speed: Speed = 1.0  # times real time; 0 is as fast as possible
+    speed: ReplaySpeed = 1.0  # times real time; 0 is as fast as possible
     full_scale_g: Factor | None = None  # for a file in volts, or with no unit
 
 
-class Simulated(_Table, tag="simulator", frozen=True):
+class Simulated(_SourceTable, tag="simulator", frozen=True):
     rate: Rate = 48_000.0
     rpm: Annotated[float, Meta(ge=30, le=30_000)] = 1797.0
-    bearing: Text = "6205"
+    bearing: NonEmpty = "6205"
     fault: Site | None = None
     severity: Annotated[float, Meta(ge=0, le=100)] = 1.0
     onset: Seconds = 0.0
     growth: Seconds = 0.0
     duration: Seconds | None = None
-    speed: Speed = 1.0
+    speed: ReplaySpeed = 1.0
     seed: Annotated[int, Meta(ge=0)] = 0
     speeds: tuple[tuple[Seconds, Annotated[float, Meta(ge=0, le=30_000)]], ...] = ()  # (seconds, rpm)
     gear_teeth: Annotated[int, Meta(ge=0, le=1000)] = 0

@@ -22,7 +22,7 @@ RETRY_SECONDS = 2.0
 _ALARM_STATE = 0  # its record; alerts are numbered from 1
 
 
-class _Entry(Struct):
+class _OutboxEntry(Struct):
     alert: Alert
     delivered_by: set[str] = set()
     done: bool = False
@@ -45,7 +45,7 @@ class Outbox:
         records, intact = self._file.read()
         alarms = records.pop(_ALARM_STATE, None)
         self.alarms = json.decode(alarms or b"{}", type=dict[str, AlarmState])  # by point
-        entries = {number: json.decode(body, type=_Entry) for number, body in records.items()}
+        entries = {number: json.decode(body, type=_OutboxEntry) for number, body in records.items()}
         self._entries = {number: entry for number, entry in entries.items() if not entry.done}
         self._recent = {number: entry for number, entry in entries.items() if entry.done}
         self._unsaved: set[int] = set()
@@ -77,7 +77,7 @@ class Outbox:
         with self._lock:
             for alert in update.alerts:
                 self._last_number += 1
-                self._entries[self._last_number] = _Entry(alert)
+                self._entries[self._last_number] = _OutboxEntry(alert)
                 self._unsaved.add(self._last_number)
             while len(self._entries) > CAPACITY:
                 self._drop_one()

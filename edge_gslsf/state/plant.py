@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from edge_gslsf.state.messages import PointState, Time, Trend, now
 
 
-class Condition(Struct, frozen=True):
+class OfferedCondition(Struct, frozen=True):
     """A way of running that the baseline does not know, and that a user may accept as healthy."""
 
     id: str
@@ -23,7 +23,7 @@ class PointNow(Struct, frozen=True, kw_only=True):
     asset: str | None = None
     description: str | None = None
     learning: str | None = None  # a sentence on how learning goes, or what it left out
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[OfferedCondition, ...] = ()
     classes: tuple[str, ...] = ()  # the fault classes of its model
     can_undo: bool = False
 

@@ -44,7 +44,7 @@ class Study:
         return next(iter(self.readings.values()))
 
 
-class Result(Struct):
+class MethodScore(Struct):
     """Accuracy in percent over the trials, their median processor time, and their summed confusion."""
 
     mean: float
@@ -67,9 +67,9 @@ class Results(Struct):
     sample_rate: float
     window: int
     trials: int
-    readings: dict[str, dict[str, dict[str, Result]]]  # by reading, set and method
+    readings: dict[str, dict[str, dict[str, MethodScore]]]  # by reading, set and method
     sweep_set: str
-    sweeps: dict[str, dict[int, Result]]  # by setting and value
+    sweeps: dict[str, dict[int, MethodScore]]  # by setting and value
 
 
 def load_study(data: Path, rate: float | None = None, channel: str | None = None) -> Study:
@@ -154,10 +154,10 @@ def run_study(study: Study, *, quick: bool, jobs: int, progress: Callable[[str, 
     )
 
 
-def _summarise(trials: Sequence[Trial], windows: Windows) -> Result:
+def _summarise(trials: Sequence[Trial], windows: Windows) -> MethodScore:
     accuracies = [trial.accuracy for trial in trials]
     pretext = [trial.pretext_accuracy for trial in trials if trial.pretext_accuracy is not None]
-    return Result(
+    return MethodScore(
         mean=float(np.mean(accuracies)),
         deviation=float(np.std(accuracies, ddof=1)) if len(trials) > 1 else None,
         accuracies=accuracies,

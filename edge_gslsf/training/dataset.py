@@ -134,7 +134,7 @@ def load_dataset(
         live = _live(windows, signal)
         # A dropout has been named, and healthy recordings are screened second by second.
         if live.all() and not is_healthy(entries[index].label):
-            _warn_if_blind(signal)
+            _warn_of_sensor_problem(signal)
         gain, format = signal.format.calibrated(full_scale_g)
         X[len(places) : len(places) + live.sum()] = windows[live] * (gain * format.factor_to(unit))
         recording += [index] * int(live.sum())
@@ -223,7 +223,7 @@ def _live(windows: Samples, signal: Signal) -> Array:
     return live
 
 
-def _warn_if_blind(signal: Signal) -> None:
+def _warn_of_sensor_problem(signal: Signal) -> None:
     """Judge the middle second as the monitor would. Only the user can tell hum from a synchronous machine."""
     length = round(min(signal.sample_rate, SAMPLES_PER_LABEL))
     start = max((signal.n_samples - length) // 2, 0)

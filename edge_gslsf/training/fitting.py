@@ -16,7 +16,7 @@ from edge_gslsf.errors import InputError
 from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.classifier import Model
 from edge_gslsf.model.novelty import fit_novelty
-from edge_gslsf.monitor.lesson import baseline_of_windows
+from edge_gslsf.monitor.baseline_draft import baseline_of_windows
 from edge_gslsf.training.method import Training
 from edge_gslsf.training.recipes import Recipe
 from edge_gslsf.training.self_labelling import self_label

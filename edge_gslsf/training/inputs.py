@@ -31,7 +31,7 @@ class _OpenEntry(Entry):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class RecordingLister:
     """Lists recordings. The rate and the channel serve those that leave them open."""
 
     sample_rate: float | None = None

@@ -17,7 +17,7 @@ from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.model.healthy import healthy_model
 from edge_gslsf.model.labels import is_healthy
 from edge_gslsf.model.levels import decibels
-from edge_gslsf.monitor.lesson import (
+from edge_gslsf.monitor.baseline_draft import (
     AFTER_A_FAULT,
     AT_STANDSTILL,
     BEFORE_A_FAULT,

@@ -16,12 +16,12 @@ from edge_gslsf.model.windows import WINDOW_SECONDS
 from edge_gslsf.monitor.settings import Options, settings_from
 from edge_gslsf.recordings.entries import Entry
 from edge_gslsf.training.dataset import Dataset, load_dataset
-from edge_gslsf.training.inputs import Inputs, Labelled, Recordings
+from edge_gslsf.training.inputs import Labelled, RecordingLister, Recordings
 from edge_gslsf.training.recipes import recipe_named
 from edge_gslsf.training.screening import Screening
 from edge_gslsf.training.shortcuts import warn_of_shortcuts
 
-Progress = Callable[[str, float], object]  # takes a step's title, and the share of it that is done
+OnProgress = Callable[[str, float], object]  # takes a step's title, and the share of it that is done
 
 
 def train(
@@ -94,7 +94,7 @@ def train(
     >>> model.classes.tolist(), model.sample_rate, model.window
     (['normal', 'worn'], 12000.0, 1200)
     """
-    inputs = Inputs(sample_rate, None if channel is None else str(channel))
+    inputs = RecordingLister(sample_rate, None if channel is None else str(channel))
     screening = Screening(settings_from(options), full_scale_g, trust_healthy)
     trainer = Trainer(screening, model_rate, window, recipe, seed)
     return trainer.fit(trainer.read(inputs.labelled(data, healthy), inputs.unlabelled(unlabeled)))
@@ -117,7 +117,7 @@ class Trainer:
     window: float | None = None  # seconds
     recipe: str = "field"
     seed: int = 0
-    progress: Progress = lambda title, fraction: None
+    progress: OnProgress = lambda title, fraction: None
 
     def __post_init__(self) -> None:
         if self.window is not None and not 0.001 <= self.window <= 2:

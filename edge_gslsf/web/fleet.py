@@ -7,7 +7,7 @@ from starlette.routing import Route
 
 from edge_gslsf.publish.fleet import HOURS_REMEMBERED, Fleet, Heard, HeardNode, HeardPoint
 from edge_gslsf.web.requests import as_json
-from edge_gslsf.web.summary import Notice, Summary, sentence, summarise, worst_first
+from edge_gslsf.web.summary import Notice, PointSummary, sentence, summarise, worst_first
 
 MOST_NAMED = 5
 
@@ -28,14 +28,16 @@ def _screen(heard: Heard) -> dict[str, Any]:
     return {"title": "Fleet", "fleet": True, "notices": _notices(heard), "points": worst_first(points)}
 
 
-def _summary(node: str, name: str, sender: HeardNode, point: HeardPoint | None) -> Summary:
+def _summary(node: str, name: str, sender: HeardNode, point: HeardPoint | None) -> PointSummary:
     if point is None:
-        return Summary(node=node, name=name)
+        return PointSummary(node=node, name=name)
     if (state := point.state) is None:
-        return Summary(node=node, name=name, headline="Its last message cannot be read")
+        return PointSummary(node=node, name=name, headline="Its last message cannot be read")
     hour = int(time.time() // 3600)
     recent = [point.healths.get(hour - ago) for ago in reversed(range(HOURS_REMEMBERED))]
-    blank = Summary(node=node, name=name, asset=state.asset, description=state.description, recent=recent)
+    blank = PointSummary(
+        node=node, name=name, asset=state.asset, description=state.description, recent=recent
+    )
     is_watched = sender.is_online and sender.status is not None and name in sender.status.models
     return summarise(blank, state, stale=not is_watched)
 

@@ -13,7 +13,7 @@ from edge_gslsf.state.control import Control
 from edge_gslsf.state.view import View
 from edge_gslsf.web.analyst import Analyst
 from edge_gslsf.web.requests import parameter
-from edge_gslsf.web.summary import Summary, milliseconds
+from edge_gslsf.web.summary import PointSummary, milliseconds
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Gateway:
 
     node: str
     state_dir: Path
-    configured: Mapping[str, Summary]  # each point's name, asset and description
+    configured: Mapping[str, PointSummary]  # each point's name, asset and description
     analyst: Analyst = field(default_factory=Analyst)
 
     @property

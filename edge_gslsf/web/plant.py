@@ -23,14 +23,14 @@ from edge_gslsf.state.plant import Plant, PointNow
 from edge_gslsf.web.gateway import Gateway
 from edge_gslsf.web.log import log_of
 from edge_gslsf.web.requests import as_json
-from edge_gslsf.web.summary import Notice, Summary, milliseconds, sentence, summarise, worst_first
+from edge_gslsf.web.summary import Notice, PointSummary, milliseconds, sentence, summarise, worst_first
 
 RECENT_STEP, RECENT_STEPS = timedelta(hours=12), 60
 RECENT_KEPT_SECONDS, RECENT_BUDGET_SECONDS = 60.0, 0.4
 NO_DAEMON = "The daemon is not running, or does not answer, so nothing is being monitored."
 
 
-class _Recent(NamedTuple):
+class _RecentHealth(NamedTuple):
     """A point's health over the last 30 days."""
 
     healths: Sequence[int | None] = ()
@@ -42,7 +42,7 @@ class PlantScreens:
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway, self._view = gateway, gateway.view
-        self._recent: defaultdict[str, _Recent] = defaultdict(_Recent)
+        self._recent: defaultdict[str, _RecentHealth] = defaultdict(_RecentHealth)
 
     def routes(self) -> list[Route]:
         return [Route(f"/api/{screen.__name__}", screen) for screen in (self.plant, self.point, self.live)]
@@ -97,8 +97,8 @@ class PlantScreens:
         screen["range"] = full_scale and float(np.abs(samples).max()) / full_scale
         return as_json(screen | {"spectra": pack_spectra(spectra_of(samples, second.format))})
 
-    def _summary(self, plant: Plant, name: str) -> Summary:
-        blank = self._gateway.configured.get(name) or Summary(node=self._gateway.node, name=name)
+    def _summary(self, plant: Plant, name: str) -> PointSummary:
+        blank = self._gateway.configured.get(name) or PointSummary(node=self._gateway.node, name=name)
         if (point := plant.points.get(name)) is None:
             return blank
         if plant.daemon_running:
@@ -137,7 +137,7 @@ class PlantScreens:
             if self._recent[name].due_at > began or time.monotonic() - began > RECENT_BUDGET_SECONDS:
                 return
             healths = self._recent_health(name, _end_of_history(plant.points.get(name, PointNow())))
-            self._recent[name] = _Recent(healths, began + RECENT_KEPT_SECONDS)
+            self._recent[name] = _RecentHealth(healths, began + RECENT_KEPT_SECONDS)
 
     def _recent_health(self, name: str, end: datetime) -> list[int | None]:
         start, steps = end - RECENT_STEPS * RECENT_STEP, defaultdict(list)

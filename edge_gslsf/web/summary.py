@@ -18,7 +18,7 @@ class Notice(Struct, frozen=True):
     text: str
 
 
-class Summary(Struct, frozen=True, kw_only=True):
+class PointSummary(Struct, frozen=True, kw_only=True):
     node: str
     name: str
     asset: str | None = None
@@ -35,8 +35,8 @@ class Summary(Struct, frozen=True, kw_only=True):
 
 
 def summarise(
-    blank: Summary, state: PointState | None, *, stale: bool, raised: Alert | None = None
-) -> Summary:
+    blank: PointSummary, state: PointState | None, *, stale: bool, raised: Alert | None = None
+) -> PointSummary:
     """Fill in `blank`. `raised` is the alert of a standing alarm that the present verdict does not show."""
     if state is None:
         return blank
@@ -87,10 +87,10 @@ def _what(state: PointState, raised: Alert | None) -> tuple[str, str, list[str]]
     return condition, headline, []
 
 
-def worst_first(points: Iterable[Summary]) -> list[Summary]:
+def worst_first(points: Iterable[PointSummary]) -> list[PointSummary]:
     """A point that was failing when it went offline keeps its place."""
 
-    def rank(point: Summary) -> tuple[int, int]:
+    def rank(point: PointSummary) -> tuple[int, int]:
         worst = min(_RANKS[point.condition], _RANKS[point.last_seen or point.condition])
         # Sound points stay in the order of their names, or every refresh would shuffle them.
         return worst, point.health or 0 if worst < _RANKS["fault"] else 0

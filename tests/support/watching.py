@@ -5,8 +5,8 @@ import numpy as np
 
 from edge_gslsf.model.healthy import healthy_model
 from edge_gslsf.monitor.alarms import Alarms, AlarmState
+from edge_gslsf.monitor.baseline_draft import learn_baseline
 from edge_gslsf.monitor.learning import Learner
-from edge_gslsf.monitor.lesson import learn_baseline
 from edge_gslsf.monitor.settings import AlarmSettings
 from edge_gslsf.monitor.stream import Monitor
 

@@ -9,9 +9,9 @@ from edge_gslsf.state.messages import PointState
 from edge_gslsf.state.plant import Action
 from edge_gslsf.web.files import STATIC
 from edge_gslsf.web.log import ACTIONS
-from edge_gslsf.web.summary import Summary, summarise, worst_first
+from edge_gslsf.web.summary import PointSummary, summarise, worst_first
 
-BLANK = Summary(node="line", name="pump")
+BLANK = PointSummary(node="line", name="pump")
 states = st.builds(
     PointState,
     point=st.just("pump"),
@@ -40,7 +40,7 @@ def test_good_takes_a_current_normal_verdict_and_no_standing_alarm(state, stale)
 def test_a_failing_point_that_goes_silent_stays_at_the_top():
     def point(name, stale=False, **state):
         state = PointState(point=name, reason="", **state)
-        return summarise(Summary(node="line", name=name), state, stale=stale)
+        return summarise(PointSummary(node="line", name=name), state, stale=stale)
 
     points = [
         point("sound", state="normal"),

@@ -7,7 +7,7 @@ from msgspec import DecodeError, Struct, json
 from edge_gslsf.publish.link import Link
 
 
-class _State(Struct):
+class _HostState(Struct):
     online: bool
     timestamp: int
 
@@ -24,7 +24,7 @@ class PrimaryHost:
 
     def _hear(self, payload: bytes, _: bool) -> None:
         with suppress(DecodeError, UnicodeError):
-            state = json.decode(payload, type=_State)
+            state = json.decode(payload, type=_HostState)
             if state.timestamp >= self._latest:  # an old will can arrive after the host's new birth
                 self.left |= self.online and not state.online
                 self.online, self._latest = state.online, state.timestamp

@@ -20,7 +20,7 @@ class SparkplugOutput(Output):
     name = "Sparkplug"
     alert_qos = 0
     client_id_suffix = "-sparkplug"
-    will_follows_goodbye = True  # the specification asks for it under MQTT 5
+    will_follows_disconnect = True  # the specification asks for it under MQTT 5
 
     def __init__(self, node: Node) -> None:
         super().__init__(node)
@@ -43,15 +43,15 @@ class SparkplugOutput(Output):
     def needs_echo(self, link: Link) -> bool:
         return self.node.settings.echo  # at QoS 0, not even MQTT 5 tells of a denial
 
-    def greet(self, link: Link) -> None:
+    def start_session(self, link: Link) -> None:
         self._birth_due = True
         if self._settings.primary_host:
             host = self._host = PrimaryHost(link, self._settings.primary_host)
             link.wait(lambda: host.online, ECHO_SECONDS)
 
-    def attend(self, link: Link) -> bool:
+    def get_ready(self, link: Link) -> bool:
         if self._host:
-            self.check_audience(link)
+            self.check_host(link)
             if not self._host.online:
                 self.node.problems.report("primary host", self._host.absence)
                 return False
@@ -68,9 +68,9 @@ class SparkplugOutput(Output):
             self._latest[alert.point, Alert] = alert
         return self._data(alert, tags.of_point(Alert, alert), historical=historical)
 
-    def check_audience(self, link: Link) -> None:
+    def check_host(self, link: Link) -> None:
         if self._host and self._host.left:
-            self.say_goodbye(link)
+            self.end_session(link)
             link.close(with_will=True)
             raise BrokerError("the primary host went offline")
 
@@ -81,7 +81,7 @@ class SparkplugOutput(Output):
         if id(trend) in self._stored:
             message = self._data(trend, tags.of_point(Trend, trend), historical=True)
             link.publish(*message, qos=0, vital=True)
-            self.check_audience(link)
+            self.check_host(link)
         else:
             self._report(link, trend)
 
@@ -94,13 +94,13 @@ class SparkplugOutput(Output):
             link.publish(self._topic("DDEATH", point), payload.encode([], seq=self._next_seq()), qos=0)
             self._born.discard(point)
 
-    def say_goodbye(self, link: Link) -> None:
+    def end_session(self, link: Link) -> None:
         link.publish(self._topic("NDEATH"), self._death())
 
-    def rehearse(self, link: Link, alerts: Sequence[Alert]) -> None:
+    def try_topics(self, link: Link, alerts: Sequence[Alert]) -> None:
         """A short session: the births, one data message for the node and for each point, and the death."""
         link.subscribe(self._topic("NCMD"), self._hear_command)
-        self.greet(link)
+        self.start_session(link)
         if self._host and not self._host.online:
             raise BrokerError(self._host.absence)
         publish = partial(self.publish_with_proof, link)
@@ -118,7 +118,7 @@ class SparkplugOutput(Output):
         except InputError:
             link.drop()  # the will ends the session for the host
             raise
-        self.say_goodbye(link)
+        self.end_session(link)
 
     def _births(self) -> Iterator[tuple[str, bytes]]:
         """Begin the sequence anew, and declare every tag with its present value."""

@@ -55,7 +55,7 @@ class _Held(Struct, array_like=True):
     confirmed: bool
 
 
-class Lesson(Struct):
+class BaselineDraft(Struct):
     """The healthy running that has been heard so far."""
 
     sums: Sums = field(default_factory=lambda: Sums(MOST_CONDITIONS))
@@ -111,25 +111,28 @@ class Learnt(NamedTuple):
 
 def learn_baseline(recordings: Iterable[Iterable[Verdict]]) -> Learnt:
     """From the verdicts of a pipeline with no model on each healthy recording, in one rate and unit."""
-    lesson = Lesson()
+    draft = BaselineDraft()
     for verdicts in recordings:
         for verdict in verdicts:
-            lesson.add(verdict, 1.0, objection(verdict))
-        lesson.release()
-        lesson.wary_for = 0.0
-    if still := lesson.standstill_seconds(RECORDED_STANDSTILL):
-        lesson.left_out[AT_STANDSTILL] = lesson.left_out.get(AT_STANDSTILL, 0.0) + still
-    return Learnt(lesson.baseline(RECORDED_STANDSTILL), lesson.seconds - still, lesson.left_out)
+            draft.add(verdict, 1.0, objection(verdict))
+        draft.release()
+        draft.wary_for = 0.0
+    if still := draft.standstill_seconds(RECORDED_STANDSTILL):
+        draft.left_out[AT_STANDSTILL] = draft.left_out.get(AT_STANDSTILL, 0.0) + still
+    return Learnt(draft.baseline(RECORDED_STANDSTILL), draft.seconds - still, draft.left_out)
 
 
 def baseline_of_windows(windows: Array, sample_rate: float) -> Baseline | None:
     """From healthy windows, (n, window), in time order. Nothing is known of their speeds."""
-    lesson, per_second = Lesson(), min(max(round(sample_rate / windows.shape[1]), 1), max(len(windows), 1))
+    draft, per_second = (
+        BaselineDraft(),
+        min(max(round(sample_rate / windows.shape[1]), 1), max(len(windows), 1)),
+    )
     seconds = len(windows) // per_second
     for second in np.linspace(0, seconds - 1, min(seconds, MOST_SECONDS_OF_WINDOWS)).round().astype(int):
         group = windows[second * per_second : (second + 1) * per_second]
         frame = Frame((group - group.mean(axis=1, keepdims=True)).astype(np.float32).ravel(), sample_rate)
         if frame.is_finite and frame.peak:
             metrics = measure(frame, None, None, Evidence())
-            lesson.sums.add(levels_of(frame, metrics, Evidence(), sample_rate), frame.seconds)
-    return lesson.baseline(RECORDED_STANDSTILL)
+            draft.sums.add(levels_of(frame, metrics, Evidence(), sample_rate), frame.seconds)
+    return draft.baseline(RECORDED_STANDSTILL)
