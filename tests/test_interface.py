@@ -2,8 +2,10 @@
 
 import doctest
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -60,3 +62,12 @@ def test_spectra_are_in_physical_units():
     assert shown.spectrum.frequencies[shown.spectrum.amplitudes.argmax()] == 80
     assert shown.spectrum.amplitudes.max() == pytest.approx(1, rel=0.01)
     assert shown.velocity.amplitudes.max() == pytest.approx(9806.65 / (2 * np.pi * 80), rel=0.01)
+
+
+def test_the_examples_of_the_manual_print_what_their_comments_say(tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text(encoding="utf-8")
+    code = "".join(re.findall(r"```python\n(.*?)```", page, re.S))
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
+    promised = re.findall(r"^print\(.*  # (.*)$", code, re.M)
+    assert promised and capsys.readouterr().out.splitlines() == promised
