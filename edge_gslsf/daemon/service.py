@@ -22,6 +22,7 @@ from edge_gslsf.daemon.systemd import notify
 from edge_gslsf.daemon.topics import PlantTopics
 from edge_gslsf.errors import InputError
 from edge_gslsf.monitor.alarms import Alarms
+from edge_gslsf.monitor.warm_up import warm_up
 from edge_gslsf.publish.publisher import Publisher
 from edge_gslsf.sources.events import Block, Ended, Event, Outage, Paused
 from edge_gslsf.sources.feeds import Feeds
@@ -76,6 +77,7 @@ class Daemon:
         sinks: list[Sink] = [outbox.commit, self._publisher.send, history.add, log_alerts]
         shared = Shared(config, problems, disk, clips, history, self._topics, sinks)
         before = _last_known(config.state_dir)
+        warm_up()
         self._points = {
             name: WatchedPoint(
                 name, model, Reporter(name, outbox.alarms.get(name), before.since(name), shared), shared
