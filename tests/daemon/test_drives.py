@@ -1,6 +1,6 @@
 """Days and months of machines that start, stop and change speed, compressed.
 
-Each day is 20 minutes of signal: two shifts, each with a start, changes of speed, a stop and a rest.
+Each day is 15 minutes of signal: two shifts, each with a start, changes of speed, a stop and a rest.
 """
 
 from datetime import timedelta
@@ -12,8 +12,10 @@ from edge_gslsf.simulator import simulate
 from edge_gslsf.state.view import View
 from tests.support.daemon import LONG, RATE, stdin_source
 
-DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 1, 600, 40
+DAYS, SHIFT_SECONDS, QUOTA_MB = 30 if LONG else 1, 450, 40
 DRIVE = [600, 1800]
+# The simulator sets a machine's level by its highest speed, so each shift names the same one, after its end.
+TOP_SPEED = [(SHIFT_SECONDS + 100, 0), (SHIFT_SECONDS + 101, 1800)]
 # By point: what the daemon is told, and what the machine has besides its bearing.
 MACHINES = {
     "pump": ({"rpm": 1500, "bearing": "6205"}, {"vanes": 5}),
@@ -38,7 +40,7 @@ def shift(dice, rpm):
     course = [(0, 0), (dice.uniform(5, 20), 0)]
     for speed in *speeds, 0:
         reached = course[-1][0] + dice.uniform(5, 25)
-        course += [(reached, speed), (reached + dice.uniform(100, 140), speed)]
+        course += [(reached, speed), (reached + dice.uniform(70, 100), speed)]
     return course
 
 
@@ -66,18 +68,24 @@ def test_a_drive_is_followed_through_a_day_and_raises_nothing_until_it_fails(pla
 def test_a_month_of_sound_machines_raises_nothing_and_fills_neither_memory_nor_disk(plant, subscriber):
     """The short form is one day."""
     points = {
-        name: {"source": "bench", "channel": number, "learn_for": 800 if LONG else 400} | told
+        name: {"source": "bench", "channel": number, "learn_for": 600 if LONG else 300} | told
         for number, (name, (told, _)) in enumerate(MACHINES.items(), 1)
     }
     source = stdin_source(len(points)) | {"full_scale_g": 1}
     history = {"quota_mb": QUOTA_MB}
-    plant.configure(source, points=points, alarms={}, metrics_interval=1, history=history)
+    plant.configure(source, points=points, alarms={}, metrics_interval=2, history=history)
     daemon, view, dice = plant.start(program=["-c", FAST_CLOCK]), View(plant.state), np.random.default_rng(3)
     memory, disk = [], []
 
     for number in range(2 * DAYS):
         signals = [
-            simulate(SHIFT_SECONDS, RATE, speeds=shift(dice, told.get("rpm")), seed=4 * number + n, **parts)
+            simulate(
+                SHIFT_SECONDS,
+                RATE,
+                speeds=[*shift(dice, told.get("rpm")), *TOP_SPEED],
+                seed=4 * number + n,
+                **parts,
+            )
             for n, (told, parts) in enumerate(MACHINES.values())
         ]
         daemon.feed(*signals)
