@@ -1,11 +1,14 @@
+import dataclasses
 from functools import cache
 
 import numpy as np
 import pytest
+from msgspec import msgpack
 from msgspec.structs import replace
 
 import edge_gslsf as eg
 from edge_gslsf.errors import InputError
+from edge_gslsf.model.baseline import Baseline
 from edge_gslsf.monitor.baseline_draft import (
     AT_STANDSTILL,
     MOST_CONDITIONS,
@@ -189,3 +192,29 @@ def test_saved_state_from_another_kind_of_sensor_is_dropped():
     watch = Watch(RATE, learn_for=99, unit="g")
     watch.hear(running(5))
     assert Learner(SignalFormat(RATE, "mm/s"), 99, saved=watch.learner.to_bytes()).progress.seconds == 0
+
+
+def test_saved_state_of_a_newer_release_is_refused():
+    saved = msgpack.decode(Learner(SignalFormat(RATE), 99).to_bytes())
+    with pytest.raises(InputError, match="newer release"):
+        Learner(SignalFormat(RATE), 99, saved=msgpack.encode(saved | {"version": saved["version"] + 1}))
+
+
+def test_a_full_baseline_refuses_one_more_condition_and_keeps_the_offer():
+    model = baseline_model([running(50)], RATE, **PHYSICS)
+    slower = verdicts_on(running(50, 1200), RATE, model, **PHYSICS | {"rpm": 1200})
+
+    def offered_beside(count):
+        baseline = Baseline(model.baseline.conditions[:1] * count)
+        learner = Learner.watching(SignalFormat(RATE, "g"), dataclasses.replace(model, baseline=baseline))
+        for verdict in slower:
+            learner.add(verdict)
+        return learner, learner.offers[0].id
+
+    most = 2 * MOST_CONDITIONS
+    learner, offer = offered_beside(most - 1)
+    assert len(learner.accept(offer).baseline.conditions) == most
+    learner, offer = offered_beside(most)
+    with pytest.raises(InputError, match="as many conditions as it can"):
+        learner.accept(offer)
+    assert learner.offers[0].id == offer
