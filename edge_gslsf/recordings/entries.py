@@ -88,11 +88,14 @@ def find_entries(paths: Iterable[Path], rate: float | None = None, channel: str 
     return entries
 
 
+def manifest_in(folder: Path) -> Path | None:
+    """The manifest that a folder stands for, if it holds one."""
+    return next((file for file in sorted(folder.glob("*")) if _MANIFEST.fullmatch(file.name)), None)
+
+
 def _listed(path: Path, rate: float | None, channel: str | None) -> list[Entry] | None:
     """The entries of a manifest, or of the one in a folder, or None if there is none."""
-    if path.is_dir():
-        path = next((file for file in sorted(path.iterdir()) if _MANIFEST.fullmatch(file.name)), path)
-    rows = read_manifest(path)
+    rows = read_manifest(manifest_in(path) or path)
     defaults: dict[str, Any] = {"rate": rate, "channel": channel}
     return None if rows is None else [Entry(**defaults | row) for row in rows]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from edge_gslsf.signal.units import standard_unit
 
 @dataclass(frozen=True)
 class Signal:
-    """One channel of a recording, in the file's own unit. Its samples are read on demand."""
+    """One channel of a recording, in the file's own unit. It is read on demand, by one thread at a time."""
 
     path: Path
     name: str
@@ -162,7 +163,7 @@ def as_signal(
     tacho: Any = None,
 ) -> Signal:
     """A path, a Signal or an array as a Signal. `unit` serves if it has none. `tacho` may be an array."""
-    if isinstance(recording, str | Path):
+    if isinstance(recording, str | PathLike):
         signal = read(Path(recording), channel, sample_rate, tacho if isinstance(tacho, str | int) else None)
     else:
         signal = recording if isinstance(recording, Signal) else _in_memory(recording, sample_rate)

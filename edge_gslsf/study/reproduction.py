@@ -14,7 +14,7 @@ from edge_gslsf import __version__
 from edge_gslsf.atomic import replacing
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.windows import WINDOW_SECONDS
-from edge_gslsf.recordings.entries import Entry, labelled_entries
+from edge_gslsf.recordings.entries import Entry, labelled_entries, manifest_in
 from edge_gslsf.reports import charts
 from edge_gslsf.reports.page import write_page
 from edge_gslsf.study import cwru
@@ -74,7 +74,7 @@ class Results(Struct):
 
 def load_study(data: Path, rate: float | None = None, channel: str | None = None) -> Study:
     """Case 1 from CWRU's records, in a folder or a manifest; case 2 from any other labelled recordings."""
-    listed = data.is_file() or any(data.glob("[Mm]anifest.csv"))
+    listed = data.is_file() or manifest_in(data)
     records = [] if listed else cwru.find_records(data)
     if missing := cwru.missing(records):
         if any(record.path.parent == data for record in records):

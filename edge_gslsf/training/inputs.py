@@ -11,7 +11,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.errors import InputError
 from edge_gslsf.model.labels import is_healthy
-from edge_gslsf.recordings.entries import Entry, find_entries, labelled_entries
+from edge_gslsf.recordings.entries import Entry, find_entries, labelled_entries, manifest_in
 from edge_gslsf.recordings.failures import naming
 from edge_gslsf.recordings.reader import Signal, as_signal
 
@@ -98,10 +98,9 @@ def _healthy_part(recording: Given) -> list[Given]:
     """Of a folder with one subfolder a label, as `record` fills it, only the healthy one."""
     if not (isinstance(recording, str | PathLike) and Path(recording).is_dir()):
         return [recording]
-    children = sorted(Path(recording).iterdir())
-    if any(child.name.casefold() == "manifest.csv" for child in children):
+    if manifest_in(Path(recording)):
         return [recording]
-    folders = [child for child in children if child.is_dir() and not child.name.startswith(".")]
+    folders = [child for child in sorted(Path(recording).glob("[!.]*")) if child.is_dir()]
     chosen = [folder for folder in folders if is_healthy(folder.name)]
     if not 0 < len(chosen) < len(folders):
         return [recording]

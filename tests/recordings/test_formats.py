@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import struct
 import tracemalloc
 import zipfile
@@ -507,3 +508,8 @@ def test_too_few_and_too_many_channels(tmp_path, variables, message):
     savemat(tmp_path / "a.mat", variables)
     with pytest.raises(InputError, match=message):
         read(tmp_path / "a.mat")
+
+
+def test_any_path_like_object_is_a_path(files):
+    (entry,) = [entry for entry in os.scandir(files) if entry.name == "g.csv"]
+    assert as_signal(entry).format == SignalFormat(RATE, "g")

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+from scipy.io import savemat
 
 from edge_gslsf.simulator import simulate
 from edge_gslsf.study import baselines, reproduction
@@ -90,3 +91,30 @@ def test_unfit_recordings_are_refused_in_one_line(cli, tmp_path, faults, options
     status, _, err = cli("reproduce", write_rig(tmp_path, faults, **options), "-o", tmp_path / "r.html")
     assert (status, err.count("\n")) == (2, 1)
     assert cause in err
+
+
+def test_without_json_each_reading_is_a_table(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(reproduction, "SWEEPS", {"n_in": (40,)})
+    monkeypatch.setattr(reproduction, "write_page", lambda *_, **__: None)
+    monkeypatch.setattr(reproduction.charts, "feature_map", lambda *_: None)
+    monkeypatch.setattr(baselines, "EPOCHS", 1)
+    write_rig(tmp_path, [None, "outer_race"], seconds=1, rate=4000)
+    status, out, err = cli("reproduce", tmp_path, "--quick", "--jobs", 1, "-o", tmp_path / "r.html")
+    scores = json.loads((tmp_path / "r.json").read_text())["readings"][TRUE_RATES]["All"]
+    title, header, _rule, row = out.strip().splitlines()
+    assert (status, title) == (0, f"Accuracy in percent, {TRUE_RATES}"), err
+    assert header.split() == ["set", *METHODS]
+    assert row.split() == ["All", *(f"{scores[method]['mean']:.2f}" for method in METHODS)]
+
+
+@pytest.mark.parametrize("name", ["manifest.csv", "MANIFEST.CSV"])
+def test_a_manifest_beside_some_cwru_records_is_followed(tmp_path, name):
+    for seed, number in enumerate(("097", "105")):
+        savemat(tmp_path / f"{number}.mat", {f"X{number}_DE_time": simulate(1, 12_000, seed=seed)})
+    (tmp_path / name).write_text("path,label\n097.mat,normal\n105.mat,worn\n")
+    assert set(load_study(tmp_path, 12_000).windows.y) == {"normal", "worn"}
+
+
+def test_a_missing_folder_is_told_of_the_download(cli, tmp_path):
+    status, _, err = cli("reproduce", tmp_path / "cwru", "-o", tmp_path / "r.html")
+    assert status == 2 and "no such file or folder; add --download" in err

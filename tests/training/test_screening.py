@@ -1,6 +1,7 @@
 """What `train` leaves out of healthy recordings, and the baseline that it learns from the rest."""
 
 import numpy as np
+import openpyxl
 import pytest
 import soundfile
 
@@ -91,3 +92,19 @@ def test_the_estimator_learns_a_baseline_from_its_healthy_windows():
     )
     (trained,) = eg.train(healthy=SOUND, sample_rate=RATE).baseline.conditions
     assert fitted.typical.bands == pytest.approx(trained.typical.bands, abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["manifest.csv", "MANIFEST.CSV", "manifest.xlsx"])
+def test_a_folders_manifest_outranks_its_subfolders_however_it_is_saved(tmp_path, name):
+    rows = [["path", "label"], ["normal/a.wav", "worn"], ["spare/b.wav", "normal"]]
+    for (path, _), samples in zip(rows[1:], (WORN, SOUND), strict=True):
+        (tmp_path / path).parent.mkdir()
+        soundfile.write(tmp_path / path, samples, RATE, "FLOAT")
+    if name.endswith("xlsx"):
+        workbook = openpyxl.Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.save(tmp_path / name)
+    else:
+        (tmp_path / name).write_text("\n".join(map(",".join, rows)))
+    assert [each["name"] for each in eg.train(healthy=tmp_path).provenance["recordings"]] == ["b.wav"]
