@@ -26,7 +26,8 @@ def evaluate(
 
     from edge_gslsf.model.classifier import load
     from edge_gslsf.recordings.entries import labelled_entries
-    from edge_gslsf.study.evaluation import evaluate_model, write_report
+    from edge_gslsf.study.evaluation import evaluate_model
+    from edge_gslsf.study.evaluation_report import write_report
     from edge_gslsf.training.dataset import load_dataset
 
     if report:

@@ -91,7 +91,7 @@ def train(
     _check_output(output)
     if report:
         from edge_gslsf.reports.page import check_destination
-        from edge_gslsf.study.evaluation import report_training
+        from edge_gslsf.study.evaluation_report import report_training
 
         check_destination(report)
     screening = Screening(settings_from({"rpm": rpm, "bearing": bearing}), full_scale_g, trust_healthy)

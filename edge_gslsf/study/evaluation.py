@@ -1,8 +1,7 @@
 """How a model does on labelled recordings, and how far that figure can be trusted."""
 
 import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -17,7 +16,6 @@ from edge_gslsf.training.dataset import Dataset
 SNRS_DB = 20, 10, 5, 0, -4
 GAINS = 0.5, 2.0
 THRESHOLDS = 0.5, 0.9, 0.99
-MAX_REFITS = 12
 
 
 class ClassScore(Struct):
@@ -82,7 +80,9 @@ def evaluate_model(model: Model, test: Dataset) -> Evaluation:
     is_sound, named_sound = np.isin(truth, healthy), np.isin(named, healthy)
 
     def score_part(name: str, rows: Array, in_training: bool | None) -> PartScore:
-        return PartScore(name, int(rows.sum()), _balanced(truth[rows], named[rows], classes), in_training)
+        return PartScore(
+            name, int(rows.sum()), accuracy_among(truth[rows], named[rows], classes), in_training
+        )
 
     def score_altered(windows: Array) -> float:
         return balanced_accuracy(truth[known], classes[model.predict_proba(windows).argmax(axis=1)][known])
@@ -147,7 +147,8 @@ def _share(flags: Array) -> float | None:
     return float(flags.mean()) if len(flags) else None
 
 
-def _balanced(truth: Array, named: Array, classes: Array) -> float | None:
+def accuracy_among(truth: Array, named: Array, classes: Array) -> float | None:
+    """Balanced, over the windows whose true label is one of `classes`; None if there are none."""
     known = np.isin(truth, classes)
     return balanced_accuracy(truth[known], named[known]) if known.any() else None
 
@@ -164,7 +165,7 @@ def _score_class(labels: Sequence[str], confusion: Array, index: int, n_known: i
     )
 
 
-_NEW_BEARINGS = "expect a lower figure on a bearing that the model has not seen."
+NEW_BEARINGS = "expect a lower figure on a bearing that the model has not seen."
 
 
 def _overlap(recordings: Sequence[PartScore]) -> str:
@@ -176,11 +177,11 @@ def _overlap(recordings: Sequence[PartScore]) -> str:
     if recordings[0].in_training is None:
         return (
             "The model does not list its training recordings, so the test may share recordings or bearings "
-            f"with training. If it does, {_NEW_BEARINGS}"
+            f"with training. If it does, {NEW_BEARINGS}"
         )
     return (
         "No test recording is a copy of a training one, but files do not tell which physical bearing they "
-        f"came from. If the test shares bearings with training, {_NEW_BEARINGS}"
+        f"came from. If the test shares bearings with training, {NEW_BEARINGS}"
     )
 
 
@@ -191,44 +192,3 @@ def _coverage(classes: Array, truth: Array) -> list[str]:
     if foreign := np.setdiff1d(truth, classes).tolist():
         caveats.append(f"The model has no class for {', '.join(foreign)}; the accuracies leave those out.")
     return caveats
-
-
-def write_report(
-    path: Path, model: Model, test: Dataset, evaluation: Evaluation | None, *, refitted: bool = False
-) -> None:
-    from edge_gslsf.reports import charts
-    from edge_gslsf.reports.page import write_page
-
-    write_page(
-        path, "evaluation.html", model=model, test=test, it=evaluation, refitted=refitted, charts=charts
-    )
-
-
-def report_training(
-    path: Path, model: Model, training: Dataset, held_out: Dataset, refit: Callable[[Dataset], Model]
-) -> None:
-    """Report on a model fitted to `training` alone. `refit` fits one for each condition left out."""
-    if len(model.classes) < 2 or not len(held_out):
-        write_report(path, model, training, None, refitted=True)
-        return
-    evaluation = evaluate_model(model, held_out)
-    shared = set(held_out.recording) & set(training.recording)
-    for score, index in zip(evaluation.recordings, np.unique(held_out.recording), strict=True):
-        score.in_training = index in shared
-    evaluation.caveats[0] = (
-        "The test windows come later than the training windows and do not overlap them, but the test shares "
-        f"{'recordings and bearings' if shared else 'bearings'} with training: {_NEW_BEARINGS}"
-    )
-    names = [name for name in dict.fromkeys(training.condition.tolist()) if name]
-    if len(names) > MAX_REFITS:
-        evaluation.caveats.append(f"Only the first {MAX_REFITS} of {len(names)} conditions were held out.")
-    evaluation.conditions = []
-    for name in names[:MAX_REFITS]:
-        rest = training.subset(training.condition != name)
-        if len(set(rest.y)) > 1:
-            parts = [part.subset(part.condition == name) for part in (training, held_out)]
-            X, y = np.concatenate([part.X for part in parts]), np.concatenate([part.y for part in parts])
-            other = refit(rest)
-            accuracy = _balanced(y, other.predict(X), other.classes)
-            evaluation.conditions.append(PartScore(name, len(y), accuracy, in_training=False))
-    write_report(path, model, held_out, evaluation, refitted=True)
