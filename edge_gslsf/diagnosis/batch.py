@@ -72,9 +72,9 @@ class Examiner:
         # A fork starts at once, with the kernels that the first recording loaded. Only Linux forks safely.
         forks = sys.platform == "linux"
         done = [self.diagnose(entries[0])] if forks and len(entries) >= MANY else []
-        examiner = (
-            self if forks else dataclasses.replace(self, model=self.model and dataclasses.replace(self.model))
-        )
+        examiner = self
+        if self.model and not forks:  # it will be pickled, so send a copy without the model's cached kernels
+            examiner = dataclasses.replace(self, model=dataclasses.replace(self.model))
         pool = ProcessPoolExecutor(
             workers, get_context("fork" if forks else "spawn"), _start_worker, (examiner,)
         )

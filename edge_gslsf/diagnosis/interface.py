@@ -46,7 +46,7 @@ def diagnose(recording: AnyRecording, **options: Unpack[DiagnoseOptions]) -> Dia
     rpm_ratio : float, default 1
         This shaft's turns for one of the tachometer's.
     sample_rate : float, optional
-        In Hz, for an array or a file that states none.
+        In Hz. For a file, it overrides any rate but that of a binary header.
     channel : str or int, optional
         A name, or a number counted from 1, where the file holds several.
     unit : str, optional

@@ -23,11 +23,9 @@ BEFORE_A_FAULT, AFTER_A_FAULT = 20.0, 30.0
 RECORDED_STANDSTILL = 1 / 12
 MOST_SECONDS_OF_WINDOWS = 600
 
-AT_STANDSTILL, ALARMED, DENIED = (
-    "the machine stands still",
-    "an alarm stands",
-    "the plant says that it is stopped",
-)
+AT_STANDSTILL = "the machine stands still"
+ALARMED = "an alarm stands"
+DENIED = "the plant says that it is stopped"
 _WHY_FAULTY = {
     "envelope": "the envelope shows a bearing fault",
     "classifier": "the classifier finds a fault",
@@ -94,9 +92,8 @@ class BaselineDraft(Struct):
         return without_standstills(self.sums.lasting(), decibels(STANDSTILL), decibels(unsure))
 
     def standstill_seconds(self, unsure: float) -> float:
-        return sum(each.seconds for each in self.sums.lasting()) - sum(
-            each.seconds for each in self.running(unsure)
-        )
+        heard = sum(each.seconds for each in self.sums.lasting())
+        return heard - sum(each.seconds for each in self.running(unsure))
 
     def baseline(self, unsure: float, *, provisional: bool = False) -> Baseline | None:
         conditions = tuple(each.condition() for each in self.running(unsure))

@@ -104,9 +104,8 @@ class Learner:
         learner = cls(format, 0.0)
         learner._classifier = learner.model = model
         learner._state = _Saved(model.sample_rate, model.unit, baseline=model.baseline)
-        if (
-            resumed := saved and _resumed(saved, learner._state, format)
-        ) and resumed.baseline == model.baseline:
+        resumed = _resumed(saved, learner._state, format) if saved else None
+        if resumed and resumed.baseline == model.baseline:
             learner._state = resumed
         learner._factor = format.factor_to(model.unit)
         return learner
@@ -197,14 +196,10 @@ class Learner:
         assert self._state.baseline
         compared = self._state.baseline.compare(sums.condition().typical)
         speed = f" at {sums.rpm:.0f} rpm" if sums.rpm else ""
-        how = (
-            "a new speed"
-            if compared.new_speed
-            else f"{amplitude(compared.louder):.1f} times the level learnt"
-        )
-        return Offer(
-            sums.id, f"Running{speed}, {how}, heard for {_span(sums.seconds)}.", sums.seconds, sums.rpm
-        )
+        louder = f"{amplitude(compared.louder):.1f} times the level learnt"
+        how = "a new speed" if compared.new_speed else louder
+        sentence = f"Running{speed}, {how}, heard for {_span(sums.seconds)}."
+        return Offer(sums.id, sentence, sums.seconds, sums.rpm)
 
 
 def _is_offered(verdict: Verdict) -> bool:

@@ -64,6 +64,7 @@ def levels_of(
     """
     floor = QUIETEST_BAND * frame.rms
     bands = [max(_band(frame, *edges) or 0, floor) for edges in pairwise(band_edges(sample_rate))]
+    unheard = False if has_range else None
     return Levels(
         bands=tuple(map(decibels, bands)),
         overall=decibels(math.hypot(*bands)),
@@ -71,7 +72,7 @@ def levels_of(
         rotor_bands=_rotor_bands(frame, floor),
         once_a_turn=decibels(metrics.amplitude_1x) if metrics.amplitude_1x else None,
         rpm=metrics.rpm or None,
-        shaft_heard=frame.shaft.measured if frame.shaft else False if has_range else None,
+        shaft_heard=frame.shaft.measured if frame.shaft else unheard,
         lines=tuple(evidence.lines),
         impulsiveness=evidence.impulsiveness,
     )

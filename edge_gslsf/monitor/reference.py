@@ -50,10 +50,8 @@ class Reference:
         levels = levels_of(frame, metrics, evidence, self._sample_rate, has_range=self._has_range)
         classified = self._classifier.classify(frame, last=last) if self._classifier else None
         if self._classifier and not classified:
-            evidence, baseline = (
-                replace(evidence, doubt="the signal is shorter than the model's window", pending=True),
-                None,
-            )
+            evidence = replace(evidence, doubt="the signal is shorter than the model's window", pending=True)
+            baseline = None
         elif evidence.doubt and not classified and not baseline:
             lack = "the baseline is still being learnt" if learning else "there is no model"
             evidence = replace(evidence, doubt=f"{lack}, and {evidence.doubt}")

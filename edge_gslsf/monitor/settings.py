@@ -88,8 +88,10 @@ def settings_from(options: Mapping[str, Any]) -> MonitorSettings:
         raise TypeError(f"there is no option {name!r}; did you mean {alike!r}?")
     given = {name: value for name, value in options.items() if value is not None}
     if "bearing" in given:
-        several = isinstance(given["bearing"], list | tuple)
-        given["bearing"] = tuple(map(str, given["bearing"])) or None if several else str(given["bearing"])
+        if isinstance(given["bearing"], list | tuple):
+            given["bearing"] = tuple(map(str, given["bearing"])) or None
+        else:
+            given["bearing"] = str(given["bearing"])
     if "rpm" in given:
         given["rpm"] = parse_speed(given["rpm"])
     return MonitorSettings(**given)

@@ -1,6 +1,7 @@
 """One verdict for a whole recording, from the verdicts on its seconds, in constant memory."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -73,15 +74,19 @@ class Summary:
 
 def _without_switching(verdicts: Iterable[Verdict]) -> Iterator[Verdict]:
     """Recorders start and stop with silence or a thump. Leave out a first or last second spoilt so."""
-    held: list[Verdict] = []
-    for count, verdict in enumerate(verdicts, 1):
-        held.append(verdict)
-        if count >= 3:
-            if count == 3 and _spoilt(held[0]):
-                del held[0]
-            yield from held[:-1]
-            del held[:-1]
-    yield from [] if len(held) == 1 and count >= 3 and _spoilt(held[0]) else held
+    rest = iter(verdicts)
+    opening = list(islice(rest, 3))
+    if len(opening) < 3:  # too short to spare any
+        yield from opening
+        return
+    first, latest, third = opening
+    if not _spoilt(first):
+        yield first
+    for verdict in chain([third], rest):
+        yield latest
+        latest = verdict
+    if not _spoilt(latest):
+        yield latest
 
 
 def _spoilt(verdict: Verdict) -> bool:

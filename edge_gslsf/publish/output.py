@@ -47,9 +47,7 @@ class Output(ABC):
         self.client_id = node.settings.client_id_of(node.name) + self.client_id_suffix
         self.states: dict[str, PointState] = {}
         self.trends = TrendBacklog()
-        self.removed: set[str] = (
-            set()
-        )  # points that have left the configuration, and are still to be taken down
+        self.removed: set[str] = set()  # points that have left the configuration, still to be taken down
         self.subscriptions: dict[str, Handler] = {}
         self.denials = Denials(self.name, node.problems)
         self.may_send = True  # false while a Sparkplug host is awaited
@@ -79,9 +77,8 @@ class Output(ABC):
 
     def send_changed_status(self, link: Link) -> None:
         status = self.node.status()
-        if status != self._sent_status and self.denials.attempt(
-            link, "status", partial(self.send_status, link, status)
-        ):
+        send = partial(self.send_status, link, status)
+        if status != self._sent_status and self.denials.attempt(link, "status", send):
             self._sent_status = status
 
     def repeat_status(self, link: Link) -> None:
@@ -105,16 +102,15 @@ class Output(ABC):
 
     def _subscribe(self, link: Link) -> None:
         for topic, handler in self.subscriptions.items():
-            if topic not in self._subscribed and self.denials.attempt(
-                link, topic, partial(link.subscribe, topic, handler)
-            ):
+            subscribe = partial(link.subscribe, topic, handler)
+            if topic not in self._subscribed and self.denials.attempt(link, topic, subscribe):
                 self._subscribed.add(topic)
 
     def _send_changed_states(self, link: Link) -> None:
         for point, state in self.states.copy().items():
-            if self._sent_states.get(point) is not state and self.denials.attempt(
-                link, f"state of {point}", partial(self.send_state, link, state)
-            ):
+            if self._sent_states.get(point) is state:
+                continue
+            if self.denials.attempt(link, f"state of {point}", partial(self.send_state, link, state)):
                 self._sent_states[point] = state
 
     def _take_down_removed(self, link: Link) -> None:

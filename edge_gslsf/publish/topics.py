@@ -39,10 +39,8 @@ class JsonOutput(Output):
     def start_session(self, link: Link) -> None:
         with self.delivery.listening_for_echo(self._topic("status")):
             self.send_changed_status(link)
-        if not self._looked_for_leftovers:
-            self._looked_for_leftovers = (
-                True  # only once, since some brokers hang up at a denied subscription
-            )
+        if not self._looked_for_leftovers:  # only once, since some brokers hang up at a denied subscription
+            self._looked_for_leftovers = True
             self._find_leftovers(link)
         self.trends.start_catching_up()
 

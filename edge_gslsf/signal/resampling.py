@@ -20,7 +20,10 @@ def check_rate(sample_rate: float, model_rate: float) -> None:
 
 
 class Resampler:
-    """Resamples one channel. The output does not depend on how the input is cut into blocks."""
+    """Resamples one channel. The output does not depend on how the input is cut into blocks.
+
+    One thread at a time may use it.
+    """
 
     def __init__(self, source_rate: float, target_rate: float) -> None:
         same = source_rate == target_rate

@@ -54,13 +54,8 @@ def quantity(unit: str | None) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def conversion(source: str | None, target: str | None, full_scale: float | None = None) -> float:
-    """The factor that turns values in `source` into values in `target`; 1 unless both are known.
-
-    With the source's `full_scale`, a model of uncalibrated audio stays right once the source is calibrated.
-    """
-    if target == FULL_SCALE:
-        return 1 / (full_scale or 1)
+def conversion(source: str | None, target: str | None) -> float:
+    """The factor that turns values in `source` into values in `target`; 1 unless both are known."""
     have, want = (_SIZES.get(standard_unit(unit) or "") for unit in (source, target))
     if have is None or want is None:
         return 1.0

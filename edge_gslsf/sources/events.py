@@ -18,9 +18,7 @@ class Block:
     samples: Samples
     formats: tuple[SignalFormat, ...]  # all at one rate, which a device may change after an outage
     lost: int = 0  # frames missing just before this block; at least 1 after any break
-    time: datetime | None = (
-        None  # of the first frame, in a folder of snapshots; other sources are taken as live
-    )
+    time: datetime | None = None  # of the first frame, in a folder of snapshots; other sources are live
 
     @property
     def sample_rate(self) -> float:

@@ -71,7 +71,7 @@ class Pipe(_SourceTable, tag="pipe", frozen=True):
 
 class File(_SourceTable, tag="file", frozen=True):
     path: NonEmpty  # a recording, or a folder of snapshots with their times in their names
-    rate: Rate | None = None  # for a file that states none
+    rate: Rate | None = None  # overrides any rate but that of a binary header
     speed: ReplaySpeed = 1.0  # times real time; 0 is as fast as possible
     full_scale_g: Factor | None = None  # for a file in volts, or with no unit
 

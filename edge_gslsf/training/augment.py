@@ -26,7 +26,10 @@ NEPERS = np.log(10) / 20  # in a decibel
 
 
 class Augmenter:
-    """Plans about `copies` copies of `windows` (n, samples), as many a class; `make` makes any part."""
+    """Plans about `copies` copies of `windows` (n, samples), as many a class; `make` makes any part.
+
+    Threads: several may call `make` at once, since each part draws its own random numbers.
+    """
 
     def __init__(self, windows: Array, labels: Array, copies: int, rng: np.random.Generator) -> None:
         self._windows = windows

@@ -43,7 +43,10 @@ class Copies(NamedTuple):
 
 
 class Training:
-    """One run of the method on float32 `windows` (n, samples), whose `labels` count from 0."""
+    """One run of the method on float32 `windows` (n, samples), whose `labels` count from 0.
+
+    Threads: one calls the steps in turn, as they share `rng`. Others may read it while `classifier` runs.
+    """
 
     def __init__(self, windows: Array, labels: Array, recipe: Recipe, rng: np.random.Generator) -> None:
         self.windows, self.labels, self.recipe, self.rng = windows, labels, recipe, rng

@@ -56,7 +56,7 @@ def train(
         The same machine in any state. The model labels the faults that it is sure of, and learns from
         those too; `provenance["unlabelled"]` counts their windows. It learns nothing there as healthy.
     sample_rate : float, optional
-        In Hz, for arrays and for files that state none.
+        In Hz. Arrays need it. For files, it overrides any rate but that of a binary header.
     channel : str or int, optional
         For files with several: its name, or its number counted from 1.
     model_rate : float, optional
