@@ -457,7 +457,7 @@ def test_tags_after_the_samples_are_no_lost_samples(tmp_path, noise):
     [
         (b"[[0.1, 0.2],\n [0.3, 0.4]]", "JSON"),
         (b"<?xml version='1.0'?><a/>", "XML"),
-        (gzip.compress(b"0.1\n0.2\n"), "compressed archive; unpack"),
+        (gzip.compress(b"0.1\n0.2\n", mtime=0), "compressed archive; unpack"),
         (b"%PDF-1.7", "PDF"),
         (b"MDF     4.10    \0\0\0\0" * 9, "binary file"),
     ],
