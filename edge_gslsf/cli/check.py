@@ -18,7 +18,7 @@ def check(
         bool, typer.Option("--test-alert", help="Send each point's subscribers an alert marked as a test.")
     ] = False,
 ) -> None:
-    """Try a configuration's state folder, models, sources and broker as `run` would use them."""
+    """Try a configuration's sensors, models, broker and state folder."""
     from edge_gslsf.daemon.config import load_config
 
     config = load_config(path)

@@ -44,6 +44,7 @@ model = "pump.npz"
 bearing = "6205"
 rpm = 1797
 """
+SHOWN_FIELDS = "event", "fault", "label", "grade", "health", "reason", "advice"
 COLOURS = {"normal": "green", "fault": "bold red"}
 
 
@@ -96,7 +97,7 @@ def _show_alert() -> None:
             with closing(_messages(path, port)) as messages:
                 _show(screen, messages)
     screen.print("\nTo see a whole plant in a browser: edge-gslsf demo --serve")
-    screen.print("On your own machine: edge-gslsf devices, then check, run and serve.")
+    screen.print("To watch a machine of your own, follow docs/tutorial.md.")
 
 
 def _train(path: Path) -> str:
@@ -130,8 +131,6 @@ def _messages(path: Path, port: int) -> Generator[tuple[str, dict[str, Any]], No
 
 
 def _show(screen: "Console", messages: Iterator[tuple[str, dict[str, Any]]]) -> None:
-    from rich.json import JSON
-
     screen.print(
         f"\n   {'signal':>6}  {'verdict':9}{'grade':9}{'health':>6}{'kurtosis':>9}{'RMS':>9}", style="dim"
     )
@@ -145,8 +144,9 @@ def _show(screen: "Console", messages: Iterator[tuple[str, dict[str, Any]]]) -> 
             screen.print(row + bar, style=COLOURS.get(body["state"], "yellow"))
             seconds += INTERVAL
         elif topic.endswith("/alert") and body["severity"] == "alarm":
-            screen.print(f"\n4. The subscriber receives on {topic}", style="bold")
-            screen.print(JSON.from_data(body, ensure_ascii=False), soft_wrap=True)
+            screen.print(f"\n4. An alert arrives on {topic}. Among its fields:", style="bold")
+            for field in SHOWN_FIELDS:
+                screen.print(f"   {field:9}{body[field]}", soft_wrap=True)
             return
         elif topic.endswith("/alert"):
             screen.print(f"   warning {body['event']}: {body['reason']}", style="yellow")

@@ -69,7 +69,7 @@ def diagnose(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a report.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say of each recording what is wrong, how bad it is, and what to do."""
+    """Say what is wrong in recordings, how bad it is, and what to do."""
     known = {"bearing": bearing, "rpm": rpm, "tacho_pulses": tacho_pulses, "rpm_ratio": rpm_ratio}
     settings = settings_from(
         known | {"machine": machine, "stopped_below": stopped_below, "limits": _limits(limit or [])}

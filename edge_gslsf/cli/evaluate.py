@@ -21,7 +21,7 @@ def evaluate(
     full_scale_g: FullScale = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a model on labelled recordings: by class, by condition and under noise."""
+    """Score a model on labelled recordings."""
     import msgspec
 
     from edge_gslsf.model.classifier import load

@@ -26,7 +26,7 @@ def history(
     days: Annotated[float | None, typer.Option(min=0, max=36_500, help="Only the last so many days.")] = None,
     rows: Annotated[int | None, typer.Option(min=1, help="Thin to so many rows, keeping the peaks.")] = None,
 ) -> None:
-    """Show a point's trend, its alerts and what users have done to it."""
+    """Show a point's trend, its alerts and users' actions."""
     from msgspec import json
 
     from edge_gslsf.daemon.config import load_config

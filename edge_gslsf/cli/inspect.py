@@ -17,7 +17,7 @@ def inspect(
     channel: Channel = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a recording's rate and channels, or a model's classes and origin."""
+    """Show what a recording or a model holds."""
     from edge_gslsf.recordings import formats
     from edge_gslsf.recordings.reader import open_recording
     from edge_gslsf.recordings.summary import summarise

@@ -54,7 +54,7 @@ def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Learn bearing faults from seconds of vibration, watch machines, and alert over MQTT."""
+    """Find bearing faults in vibration, watch machines, and alert over MQTT."""
     if context.invoked_subcommand is None:
         print(f"edge-gslsf {__version__}" if version else context.get_help())
 
@@ -72,7 +72,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
                     return 0
             return app(arguments, prog_name="edge-gslsf", standalone_mode=False) or 0
         except typer.TyperException as error:
-            complain("error", f"{error.format_message()} See 'edge-gslsf --help'.")
+            context = getattr(error, "ctx", None)
+            command = context.command_path if context else "edge-gslsf"
+            complain("error", f"{error.format_message()} See '{command} --help'.")
         except InputError as error:
             complain("error", error)
         except OSError as error:

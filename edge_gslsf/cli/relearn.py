@@ -17,7 +17,7 @@ def relearn(
         typer.Option(metavar="ID", help="Only add a condition that 'status' offers to the baseline."),
     ] = None,
 ) -> None:
-    """After a repair: end a point's alarms, and have it learn its baseline again.
+    """After a repair: end a point's alarms, and learn it again.
 
     It works with the daemon running or stopped. The old baseline is kept for --undo.
     """

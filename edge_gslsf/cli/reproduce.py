@@ -34,7 +34,7 @@ def reproduce(
     channel: Channel = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rerun the paper's study, with its three baselines, and write a report."""
+    """Rerun the paper's study, and write a report."""
     import msgspec
 
     from edge_gslsf.reports.page import check_destination

@@ -35,7 +35,7 @@ def serve(
         typer.Option("--name", metavar="NAME", help="Another DNS name of this computer. May be repeated."),
     ] = None,
 ) -> None:
-    """Show the plant in a browser: its points, their history and their spectra.
+    """Show the points, their history and their spectra in a browser.
 
     With a configuration that has only [mqtt], it shows every node on that broker.
     """

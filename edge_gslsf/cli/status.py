@@ -16,7 +16,7 @@ def status(
     path: ConfigPath,
     as_json: Annotated[bool, typer.Option("--json", help="Print it all as one JSON object.")] = False,
 ) -> None:
-    """Show every point as it is now, or as it was when the daemon stopped."""
+    """Show every point as it is now, or as it was last seen."""
     from msgspec import json
 
     from edge_gslsf.daemon.config import load_config

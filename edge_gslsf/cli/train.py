@@ -82,7 +82,7 @@ def train(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="One seed gives one model.")] = 0,
     report: Annotated[Path | None, typer.Option(metavar="HTML", help="Also write a report.")] = None,
 ) -> None:
-    """Learn a model from labelled recordings, or a baseline from healthy ones."""
+    """Learn a model from labelled or healthy recordings."""
     from edge_gslsf.monitor.settings import settings_from
     from edge_gslsf.training.inputs import RecordingLister
     from edge_gslsf.training.screening import Screening

@@ -300,6 +300,6 @@ def test_the_demo_ends_with_the_alert(cli):
     outcome = cli("demo")
     assert (outcome.status, outcome.err) == (0, "")
     before, _, after = outcome.out.partition("edge-gslsf/demo/pump/alert")
-    alert, _ = json.JSONDecoder().raw_decode(after.strip())
+    alert = dict(line.split(maxsplit=1) for line in after.splitlines() if line.startswith(" "))
     assert (alert["event"], alert["label"], alert["fault"]) == ("raised", "outer_race", "outer_race")
     assert "s  normal" in before
