@@ -4,7 +4,7 @@ import { axis, colour, literal, upright } from "reports/plot.js";
 import { addPanel, legendEntries } from "reports/trend-panel.js";
 
 const PIXELS = { health: 150, panel: 80, title: 38, legendRow: 19, events: 26, wide: 700 };
-const MARGIN = { l: 48, r: 8, t: 4, b: 44 };
+const MARGIN = { l: 48, r: 8, t: 4, b: 50 };
 const MOST_LINES = 40; // more would hide the trend
 // Later kinds are drawn over earlier ones.
 const EVENTS = {
