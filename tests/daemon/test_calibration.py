@@ -51,7 +51,7 @@ def test_all_three_agree(plant, subscriber, cli, seed, way):
 
 @pytest.mark.parametrize("trained", ["PCM_16", "FLOAT"])
 def test_a_calibration_leaves_a_model_of_uncalibrated_signal_right(cli, tmp_path, trained):
-    healthy = store(tmp_path / "healthy.wav", simulate(20, RATE), trained, 2)
+    healthy = store(tmp_path / "healthy.wav", simulate(20, RATE), trained, 50)
     assert cli("train", "--healthy", healthy, "-o", model := tmp_path / "pump.npz").status == 0
-    today = store(tmp_path / "today.wav", simulate(3, RATE, seed=1), "FLOAT", 2)
+    today = store(tmp_path / "today.wav", simulate(3, RATE, seed=1), "FLOAT", 50)
     assert [eg.diagnose(today, model=model, full_scale_g=g).state for g in (None, 50)] == ["normal"] * 2
