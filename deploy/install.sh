@@ -80,8 +80,11 @@ trap '' HUP INT TERM
 trap 'rm -rf "$TMPDIR"' EXIT
 # shellcheck disable=SC2086
 [ -z "$running" ] || systemctl stop $running
-rm -rf "${program:?}/bin"
-ln -s "$release/bin" $program/bin
+# Without the last two, bin/python would be the system's Python, which lacks the program.
+for part in bin lib pyvenv.cfg; do
+    [ ! -e $program/$part ] || mv -T $program/$part "$program/before-${release##*/}-$part"
+    ln -sfT "$release/$part" $program/$part
+done
 ln -sf $program/bin/$name /usr/local/bin/$name
 # A command that was run as root may have left files that the service cannot write.
 chown -R $name:$name /var/lib/$name
@@ -96,7 +99,7 @@ if [ -d /run/systemd/system ]; then
 fi
 
 # Only now, as it takes a while: the older release, and the kernels that were compiled for it.
-find $program -mindepth 1 -maxdepth 1 ! -path "$release" ! -name bin -exec rm -rf {} +
+find $program -mindepth 1 -maxdepth 1 ! -path "$release" ! -name bin ! -name lib ! -name pyvenv.cfg -exec rm -rf {} +
 find /var/cache/$name -type f -name '*.nb[ic]' ! -newer "$release/pyvenv.cfg" -delete
 
 echo "Installed $($program/bin/$name --version).${running:+ Restarted:$running.}"
