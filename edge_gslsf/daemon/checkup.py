@@ -209,10 +209,10 @@ def _check_point(config: Config, point: str, model: Model | None, blocks: list[B
         return CheckResult("warning", subject, f"{level}; too short for a verdict")
     last = verdicts[-1]
     speed = f", {last.metrics.rpm:.0f} rpm ({last.metrics.rpm_source})" if last.metrics.rpm else ""
-    text = f"{level}{speed}; {last.state}: {last.reason} {last.contradiction or ''}".rstrip()
-    return CheckResult(
-        "warning" if last.state == "sensor_fault" or last.contradiction else "ok", subject, text
-    )
+    unjudged = last.state in ("sensor_fault", "unknown") and not last.pending
+    sentences = last.reason, last.contradiction, last.advice if unjudged else None
+    text = f"{level}{speed}; {last.state}: {' '.join(filter(None, sentences))}"
+    return CheckResult("warning" if unjudged or last.contradiction else "ok", subject, text)
 
 
 def _check_broker(

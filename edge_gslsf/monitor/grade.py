@@ -42,7 +42,7 @@ CHECK_SENSOR = "Check the sensor's mounting, its cable and its power."
 CHECK_RANGE = "Lower the input's gain, or fit a sensor with a wider range."
 CHECK_MACHINE = "Look at the machine. If it is sound, add this running to its baseline."
 CHECK_IMPACTS = "Check that the speed and the bearing are given rightly, and have the machine inspected."
-CHECK_SETTINGS = "Give the shaft's speed, or a baseline of the sound machine."
+CHECK_SETTINGS = "Give the shaft's speed within 6%, or a baseline of the sound machine."
 
 
 def health_of(damage: float, *, faulty: bool) -> int:

@@ -51,7 +51,7 @@ class Progress(Struct, frozen=True, kw_only=True):
         if self.done:
             text = f"The baseline holds {self.conditions} condition{'s' * (self.conditions != 1)}."
         else:
-            text = f"Learning: {self.share:.0%} of {_span(self.learn_for)} of running."
+            text = f"Learning: {_span(max(self.seconds, 0))} of {_span(self.learn_for)} of running."
         reasons = [
             f"{_span(time)} because {why}" for why, time in self.left_out.items() if why != AT_STANDSTILL
         ]

@@ -86,3 +86,11 @@ def test_a_bearing_without_known_orders_is_pointed_out(plant, cli):
     plant.configure(SIMULATOR, point={"bearing": ["6205", "NU 216"], "rpm": 1797})
     status, out, _ = cli("check", plant.config)
     assert status == 0 and out.count("warning bearing of pump: ") == 1 and "216" in out
+
+
+@pytest.mark.parametrize(("speed", "judged"), [({}, False), ({"rpm": 1400}, False), ({"rpm": 1800}, True)])
+def test_a_point_that_cannot_be_judged_gets_a_warning_with_the_cure(plant, cli, speed, judged):
+    plant.configure(SIMULATOR | {"speed": 0}, points={"pump": {"source": "bench", "channel": 1} | speed})
+    status, out, _ = cli("check", plant.config)
+    assert status == 0 and f"{'ok' if judged else 'warning':8}point pump" in out
+    assert ("Give the shaft's speed" in out) != judged
