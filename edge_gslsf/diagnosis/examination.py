@@ -54,7 +54,7 @@ class Examination:
         file = str(self.signal.path)
         return Diagnosis(**asdict(summary.verdict()), file=file, seconds=summary.seconds)
 
-    def spectra(self, verdict: Verdict) -> Spectra:
+    def spectra(self, verdict: Verdict, band: tuple[float, float] | None = None) -> Spectra:
         """The signal that leads up to the end of a verdict, and the spectra that it rests on."""
         pipeline, rate = self._pipeline(), self.signal.sample_rate
         stop = round(verdict.time * rate) or self.signal.n_samples
@@ -62,7 +62,7 @@ class Examination:
             pass
         start = max(stop - min(round(EXCERPT_SECONDS * rate), MOST_EXCERPT_SAMPLES), 0)
         samples = np.concatenate([*self._blocks(start, stop), np.empty(0, np.float32)])
-        return spectra_of(samples, self.format, start / rate, pipeline.envelope_spectrum())
+        return spectra_of(samples, self.format, start / rate, pipeline.envelope_spectrum(band))
 
     def _pipeline(self) -> Pipeline:
         with naming(self.signal.path):

@@ -57,9 +57,9 @@ class Pipeline:
         """Judge by another model from the next verdict on. If it does not suit the signal, the old stays."""
         self._reference = Reference(model, self.format, self.settings)
 
-    def envelope_spectrum(self) -> EnvelopeSpectrum | None:
+    def envelope_spectrum(self, band: tuple[float, float] | None = None) -> EnvelopeSpectrum | None:
         """The envelope spectrum behind the latest verdict, or None if it rests on none."""
-        return self._envelope.spectrum()
+        return self._envelope.spectrum(band)
 
     def feed(self, samples: Array, tacho: Array | None = None) -> list[Verdict]:
         """`tacho` holds a tachometer's sample for each of `samples`."""

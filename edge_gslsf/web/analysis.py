@@ -20,13 +20,14 @@ from edge_gslsf.monitor.verdict import Verdict
 from edge_gslsf.recordings.reader import read
 from edge_gslsf.reports import phrases
 from edge_gslsf.reports.curves import MOST_SAMPLES, markers_of, pack_spectra, pack_spectrum, pack_waveform
+from edge_gslsf.web.analyst import Band
 
 WATERFALL_LINES = 1024
 HIGHEST_ORDER = {"envelope": 24, "velocity": 12}
 
 
-def whole(path: Path) -> dict[str, Any]:
-    examination, verdict, spectra = _examine(path)
+def whole(path: Path, band: Band | None) -> dict[str, Any]:
+    examination, verdict, spectra = _examine(path, band)
     clip, rate = examination.signal, spectra.format.sample_rate
     if spectra.spectrum is None:
         raise InputError("this waveform is too short to have a spectrum")
@@ -40,13 +41,13 @@ def whole(path: Path) -> dict[str, Any]:
     return {"spectra": packed, "facts": facts}
 
 
-def baseline(path: Path) -> dict[str, Any]:
-    return pack_spectra(_examine(path)[2], with_waveform=False)
+def baseline(path: Path, band: Band | None) -> dict[str, Any]:
+    return pack_spectra(_examine(path, band)[2], with_waveform=False)
 
 
-def waterfall_row(path: Path) -> dict[str, Any]:
+def waterfall_row(path: Path, band: Band | None) -> dict[str, Any]:
     """Each spectrum in few lines: against orders where the shaft's speed moves its peaks, else against Hz."""
-    _, verdict, spectra = _examine(path)
+    _, verdict, spectra = _examine(path, band)
     row: dict[str, Any] = {"unit": spectra.format.unit or "uncalibrated", "curves": {}}
     shaft = ((spectra.envelope and spectra.envelope.rpm) or 0) / 60
     for name in "envelope", "velocity", "spectrum":
@@ -55,14 +56,18 @@ def waterfall_row(path: Path) -> dict[str, Any]:
             curve = _thinned(spectrum, shaft, HIGHEST_ORDER[name]) if in_orders else _thinned(spectrum)
             row["curves"][name] = {"curve": curve, "inOrders": in_orders}
     markers = markers_of(spectra.envelope, _found(verdict)) if spectra.envelope else []
-    return row | {"markers": markers, "health": 100 if verdict.health is None else verdict.health}
+    return row | {
+        "markers": markers,
+        "band": spectra.envelope and spectra.envelope.band,
+        "health": 100 if verdict.health is None else verdict.health,
+    }
 
 
-def _examine(path: Path) -> tuple[Examination, Verdict, Spectra]:
+def _examine(path: Path, band: Band | None) -> tuple[Examination, Verdict, Spectra]:
     """By the speed and bearing that the clip states. The spectra need no model."""
     examination = Examination(read(path), MonitorSettings())
     verdict = examination.diagnosis()
-    return examination, verdict, examination.spectra(verdict)
+    return examination, verdict, examination.spectra(verdict, band)
 
 
 def _found(verdict: Verdict) -> list[str]:
@@ -86,10 +91,10 @@ def main() -> None:
     if sys.platform != "win32":
         os.nice(10)  # verdicts come first
     for line in sys.stdin.buffer:
-        job, path = json.decode(line)
+        job, path, band = json.decode(line, type=tuple[str, str, Band | None])
         answer: dict[str, Any]
         try:
-            answer = {"result": JOBS[job](Path(path))}
+            answer = {"result": JOBS[job](Path(path), band)}
         except (InputError, OSError) as error:
             answer = {"error": str(error).removeprefix(f"{path}: ")}
         sys.stdout.buffer.write(json.encode(answer) + b"\n")

@@ -19,6 +19,8 @@ IDLE_SECONDS = 60.0
 MOST_ROWS_KEPT = 200
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"}
 
+Band = tuple[float, float]  # in which to take the envelope; without one, each waveform has its most telling
+
 
 class Analyst:
     """Any thread may call any method. Jobs take turns."""
@@ -27,12 +29,14 @@ class Analyst:
         self._lock = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._idle_timer: threading.Timer | None = None
-        self._rows: dict[tuple[Path, int], Any] = {}
+        self._rows: dict[tuple[Path, Band | None, int], Any] = {}
 
-    def analyse(self, job: Literal["whole", "baseline", "waterfall_row"], path: Path) -> Any:
+    def analyse(
+        self, job: Literal["whole", "baseline", "waterfall_row"], path: Path, band: Band | None = None
+    ) -> Any:
         """The result of the function of that name in `analysis.py`."""
         with self._lock:
-            line = self._exchange(json.encode([job, str(path)]) + b"\n")
+            line = self._exchange(json.encode([job, str(path), band]) + b"\n")
             if not line.endswith(b"\n"):
                 self.close()
                 raise InputError("the analysis of this waveform failed; see the log of serve")
@@ -42,11 +46,11 @@ class Analyst:
             raise InputError(answer["error"])
         return answer["result"]
 
-    def waterfall_row(self, path: Path) -> Any:
+    def waterfall_row(self, path: Path, band: Band | None) -> Any:
         """Remembered, since one waterfall shares most of its rows with the next."""
-        key = path, path.stat().st_size  # an alert's clip grows once
+        key = path, band, path.stat().st_size  # an alert's clip grows once
         with self._lock:
-            row = self._rows[key] = self._rows.pop(key, None) or self.analyse("waterfall_row", path)
+            row = self._rows[key] = self._rows.pop(key, None) or self.analyse("waterfall_row", path, band)
             if len(self._rows) > MOST_ROWS_KEPT:
                 del self._rows[next(iter(self._rows))]
         return row

@@ -14,6 +14,7 @@ from edge_gslsf.reports.curves import HARMONICS_SHOWN
 from edge_gslsf.reports.trends import pack_trend
 from edge_gslsf.state.clip_files import ClipFile
 from edge_gslsf.state.view import SavedClip
+from edge_gslsf.web.analyst import Band
 from edge_gslsf.web.gateway import Gateway
 from edge_gslsf.web.requests import as_json, span
 from edge_gslsf.web.summary import milliseconds
@@ -47,7 +48,7 @@ class HistoryScreens:
         screen["clip"] = self._gateway.describe(clip) | {"condition": condition}
         if baseline := self._baseline_for(clip, saved.rpm):
             with suppress(InputError):  # a damaged baseline must not hide the waveform itself
-                spectra = self._analyst.analyse("baseline", baseline.path)
+                spectra = self._analyst.analyse("baseline", baseline.path, screen["spectra"].get("band"))
                 if spectra["unit"] == screen["spectra"]["unit"]:
                     screen["baseline"] = {"time": milliseconds(baseline.time), "spectra": spectra}
         return as_json(screen)
@@ -55,12 +56,18 @@ class HistoryScreens:
     def waterfall(self, request: Request) -> Response:
         clips = self._gateway.clips(self._gateway.point(request), *span(request))
         clips = [clip for clip in clips if clip.kind != "sensor_fault"]
-        rows = []
-        for clip in clips[:: -math.ceil(len(clips) / WATERFALL_ROWS) or 1][::-1]:
-            with suppress(InputError, OSError):  # it is damaged, or was deleted just now
-                if self._gateway.holds(clip):
-                    rows.append({"time": milliseconds(clip.time), **self._analyst.waterfall_row(clip.path)})
+        clips = clips[:: -math.ceil(len(clips) / WATERFALL_ROWS) or 1][::-1]
+        rows = self._waterfall_rows(clips, None)
+        if rows and (band := _worst(rows)["band"]):  # envelopes compare only within one band
+            rows = self._waterfall_rows(clips, tuple(band))
         return as_json({kind: _stack(rows, kind) for kind in ("envelope", "velocity", "spectrum")})
+
+    def _waterfall_rows(self, clips: list[ClipFile], band: Band | None) -> list[dict[str, Any]]:
+        rows = []
+        for clip in filter(self._gateway.holds, clips):
+            with suppress(InputError, OSError):  # it is damaged, or was deleted just now
+                rows.append({"time": milliseconds(clip.time), **self._analyst.waterfall_row(clip.path, band)})
+        return rows
 
     def _saved(self, clip: ClipFile) -> SavedClip:
         same_second = self._view.clips(clip.point, clip.time, clip.time)
@@ -88,6 +95,10 @@ class HistoryScreens:
         return candidates[nearest.id] if nearest and self._gateway.holds(candidates[nearest.id]) else None
 
 
+def _worst(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    return min(reversed(rows), key=lambda row: row["health"])
+
+
 def _stack(rows: list[dict[str, Any]], kind: str) -> dict[str, Any] | None:
     """The rows whose spectra of one kind share the newest one's axis and unit."""
     rows = [row for row in rows if row["curves"].get(kind, {}).get("curve")]
@@ -95,8 +106,7 @@ def _stack(rows: list[dict[str, Any]], kind: str) -> dict[str, Any] | None:
         return None
     newest = rows[-1]
     in_orders = newest["curves"][kind]["inOrders"]
-    worst = min(reversed(rows), key=lambda row: row["health"])
-    markers = worst["markers"] if kind == "envelope" else []
+    markers = _worst(rows)["markers"] if kind == "envelope" else []
     return {
         "rows": [
             {"time": row["time"], "curve": row["curves"][kind]["curve"]}

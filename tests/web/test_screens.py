@@ -61,6 +61,11 @@ def test_a_moment_of_the_past_shows_its_waveform_and_the_waterfall_its_growth(de
     expect(clip.get_by_role("button", name="Sidebands")).to_be_visible()
     expect(clip.locator("[data-drawn]")).to_have_count(4)
 
+    point = "point=conveyor-drive"
+    for saved in demo.get(f"/api/trend?{point}&start=0&end=1e13").json["clips"][-5:]:
+        both = demo.get(f"/api/clip?{point}&clip={saved['id']}").json
+        assert both["spectra"]["band"] == both["baseline"]["spectra"]["band"]
+
     # Zooming in fetches only that stretch.
     with page.expect_response("**/api/trend?*") as finer:
         trend.get_by_role("button", name="Zoom in").click()

@@ -103,12 +103,13 @@ class EnvelopeAnalysis:
         amplitudes = self._amplitudes(spectrum, shaft)
         return Evidence(findings, suspicion, doubt, pending, amplitudes, lines, impulsiveness, faint)
 
-    def spectrum(self) -> EnvelopeSpectrum | None:
-        """The spectrum behind the latest evidence, in the band that decided or has the strongest line."""
+    def spectrum(self, wanted: tuple[float, float] | None = None) -> EnvelopeSpectrum | None:
+        """The spectrum behind the latest evidence, in the band `wanted`, or else the most telling one."""
         if self._history.turns < 2:
             return None
         power, floor, scale, turns, hertz = spectrum = self._history.spectrum()
-        band = self._deciding_band
+        bands = self._history.bands
+        band = bands.index(wanted) if wanted in bands else self._deciding_band
         if band is None:
             band = int(power[:, 2 * BINS_PER_ORDER :].max(axis=1).argmax())
         markers = [
@@ -119,7 +120,7 @@ class EnvelopeAnalysis:
             frequencies=np.arange(power.shape[1]) / BINS_PER_ORDER * hertz,
             amplitudes=spectrum.amplitudes(slice(None))[band],
             threshold=np.sqrt(power_needed(turns) * floor[band]) * scale[band],
-            band=self._history.bands[band],
+            band=bands[band],
             rpm=self._shaft.rpm if self._shaft else None,
             markers=markers,
         )
