@@ -26,7 +26,7 @@ def run(path: ConfigPath) -> None:
         raise InputError("run needs Linux; on this computer use record, train and diagnose")
     from edge_gslsf.daemon.signals import signalled
 
-    with signalled() as requests:
+    with signalled() as signals:
         from edge_gslsf.daemon.config import load_config
         from edge_gslsf.daemon.systemd import logging_to_stderr
 
@@ -35,7 +35,7 @@ def run(path: ConfigPath) -> None:
         with logging_to_stderr():
             from edge_gslsf.daemon.service import serve
 
-            serve(path, config, requests)
+            serve(path, config, signals)
 
 
 def _tune_process() -> None:

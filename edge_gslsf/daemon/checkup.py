@@ -69,7 +69,7 @@ def check_up(config: Config, test_alert: bool) -> Iterator[CheckResult]:
         if isinstance(model, InputError):
             yield CheckResult("FAILED", f"model of {name}", str(model))
         elif model:
-            described = f"{model.digest:.12}, {model.sample_rate:g} Hz: {', '.join(map(str, model.classes))}"
+            described = f"{model.digest:.12}, {model.sample_rate:g} Hz: {', '.join(model.labels)}"
             yield CheckResult("ok", f"model of {name}", described)
     for name, point in config.points.items():
         for bearing in point.bearings:

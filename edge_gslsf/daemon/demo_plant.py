@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from edge_gslsf.arrays import Samples
 from edge_gslsf.daemon.config import load_config
 from edge_gslsf.daemon.service import serve
-from edge_gslsf.daemon.signals import Requests
+from edge_gslsf.daemon.signals import Signals
 from edge_gslsf.machine.bearings import Site
 from edge_gslsf.machine.simulator import simulate
 from edge_gslsf.monitor.alarms import Alarms
@@ -86,7 +86,7 @@ def build_past(folder: Path, broker_port: int, progress: Callable[[float], objec
         for step in range(days.start * SNAPSHOTS_A_DAY, days.stop * SNAPSHOTS_A_DAY):
             _write_snapshot(snapshots, start, step)
             progress(step / (DAYS * SNAPSHOTS_A_DAY))
-        serve(path, config, Requests())
+        serve(path, config, Signals())
         rmtree(snapshots)
         if days.stop == REPAIR_DAY:
             _tell_of_repair_and_notes(config.state_dir, start)

@@ -15,7 +15,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from edge_gslsf.daemon.config import load_config
 from edge_gslsf.daemon.service import serve
-from edge_gslsf.daemon.signals import Requests
+from edge_gslsf.daemon.signals import Signals
 
 HOST = "127.0.0.1"
 PATIENCE = 30.0
@@ -66,11 +66,11 @@ def subscribed(port: int, topics: str) -> Iterator["queue.SimpleQueue[MQTTMessag
 @contextmanager
 def running_daemon(path: Path) -> Iterator[Future[None]]:
     """Run the daemon on a thread. Its error, if any, is raised at the end."""
-    requests = Requests()
+    signals = Signals()
     with ThreadPoolExecutor(1) as thread:
-        daemon = thread.submit(serve, path, load_config(path), requests)
+        daemon = thread.submit(serve, path, load_config(path), signals)
         try:
             yield daemon
         finally:
-            requests.stop = True
+            signals.stop = True
     daemon.result()

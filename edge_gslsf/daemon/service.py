@@ -17,7 +17,7 @@ from edge_gslsf.daemon.models import load_models
 from edge_gslsf.daemon.point import WatchedPoint
 from edge_gslsf.daemon.reporter import Reporter, log_alerts
 from edge_gslsf.daemon.shared import Shared
-from edge_gslsf.daemon.signals import Requests
+from edge_gslsf.daemon.signals import Signals
 from edge_gslsf.daemon.systemd import notify
 from edge_gslsf.daemon.topics import PlantTopics
 from edge_gslsf.errors import InputError
@@ -49,10 +49,10 @@ SILENCE_LIMIT = 30.0  # even a dead source reports its outage every second
 DELIVERY_SECONDS, PARTING_SECONDS = 10.0, 0.5  # the wait for the broker when the signal ends, and on a stop
 
 
-def serve(path: Path, config: Config, requests: Requests) -> None:
+def serve(path: Path, config: Config, signals: Signals) -> None:
     """Monitor until a stop is requested or every source has ended."""
     with owning(config.state_dir), ThreadPoolExecutor(1, "disk") as disk:
-        Daemon(path, config, disk).run(requests)
+        Daemon(path, config, disk).run(signals)
 
 
 class Daemon:
@@ -101,18 +101,18 @@ class Daemon:
         self._status = Status()
         self._last_round = self._last_status = time.monotonic()
 
-    def run(self, requests: Requests) -> None:
+    def run(self, signals: Signals) -> None:
         self._tell_status()
         with self._publisher:
             with self._keeping_state(), self._feeds:
                 log.info("watching %s", ", ".join(self._points))
                 notify("READY=1")
-                while not requests.stop and any(state != "ended" for state in self._states.values()):
-                    self._attend(requests)
+                while not signals.stop and any(state != "ended" for state in self._states.values()):
+                    self._attend(signals)
                     if taken := self._feeds.get(POLL_SECONDS):
                         self._dispatch(*taken)
                 notify("STOPPING=1")
-            self._deliver(requests)
+            self._deliver(signals)
         if self._failure:
             raise InputError(self._failure)
 
@@ -133,11 +133,11 @@ class Daemon:
                 self._disk.submit(self._history.flush, self._plant())
                 self._disk.submit(self._history.close)
 
-    def _attend(self, requests: Requests) -> None:
+    def _attend(self, signals: Signals) -> None:
         """All that is not a verdict, between two blocks."""
         self._actions.attend()
-        if requests.reload:
-            requests.reload = False
+        if signals.reload:
+            signals.reload = False
             self._disk.submit(self._reload)
         if self._history.take_due():
             self._disk.submit(self._history.flush, self._plant())
@@ -261,12 +261,12 @@ class Daemon:
         self._publisher.status(self._status)
         notify(f"STATUS={next(iter(self._status.problems), 'watching').splitlines()[0]}")
 
-    def _deliver(self, requests: Requests) -> None:
+    def _deliver(self, signals: Signals) -> None:
         """Wait for the broker for as long as alerts keep leaving."""
         publisher = self._publisher
         while True:
             depth = publisher.depth
-            hurry = requests.stop or (publisher.stalled and not depth)
+            hurry = signals.stop or (publisher.stalled and not depth)
             if publisher.flush(PARTING_SECONDS if hurry else DELIVERY_SECONDS):
                 break
             if hurry or publisher.depth >= depth:

@@ -14,6 +14,8 @@ from edge_gslsf.state.update import Sink
 
 @dataclass(frozen=True)
 class Shared:
+    """Each member states its own thread rules. `sinks` and `by_asset` are for the verdict thread only."""
+
     config: Config
     problems: Problems
     disk: Executor  # the disk thread

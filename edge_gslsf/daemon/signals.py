@@ -1,4 +1,4 @@
-"""SIGTERM and SIGHUP, as requests that the daemon's loop looks at."""
+"""SIGTERM and SIGHUP, as flags that the daemon's loop looks at."""
 
 import os
 import signal
@@ -11,29 +11,31 @@ STOP_DEADLINE = 4.0
 
 
 @dataclass
-class Requests:
+class Signals:
+    """What has been asked for. Any thread may set a flag, and the verdict thread reads them."""
+
     stop: bool = False
     reload: bool = False
 
 
 @contextmanager
-def signalled() -> Iterator[Requests]:
-    requests = Requests()
+def signalled() -> Iterator[Signals]:
+    signals = Signals()
     # Whatever hangs, the process ends. That is safe at any moment: alerts are committed before they are sent.
     deadline = threading.Timer(STOP_DEADLINE, os._exit, [0])
 
     def stop(*_: object) -> None:
-        if not requests.stop:
-            requests.stop = True
+        if not signals.stop:
+            signals.stop = True
             deadline.start()
 
     def reload(*_: object) -> None:
-        requests.reload = True
+        signals.reload = True
 
     handlers = {signal.SIGTERM: stop, signal.SIGINT: stop, signal.SIGHUP: reload}
     previous = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
-        yield requests
+        yield signals
     finally:
         deadline.cancel()
         for number, handler in previous.items():

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,10 +11,8 @@ import msgspec
 
 from edge_gslsf.daemon.config import Point
 from edge_gslsf.monitor.settings import MAX_RPM
+from edge_gslsf.publish.link import Handler
 from edge_gslsf.state.problems import Problems
-
-Handler = Callable[[bytes, bool], None]
-"""Takes a message's payload, and whether it was retained."""
 
 _RUN_WORDS = {
     **dict.fromkeys(("true", "on", "run", "running"), True),

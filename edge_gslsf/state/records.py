@@ -17,7 +17,10 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_IOERR_READ
 
 
 class RecordFile:
-    """Records by number. The file is opened anew for each of the rare writes, so no handle can go stale."""
+    """Records by number. The file is opened anew for each of the rare writes, so no handle can go stale.
+
+    One thread at a time may use it.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path

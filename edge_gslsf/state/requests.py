@@ -7,6 +7,7 @@ import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 FILE = "control.sock"
 LONGEST_ADDRESS = 100  # bytes; the kernel's limit is a little more
 LARGEST_REQUEST = 1 << 16
-REQUEST_SECONDS = 5.0
+REQUEST_SECONDS, RETRY_SECONDS = 5.0, 0.1
 
 Result = TypeVar("Result")
 
@@ -85,9 +86,12 @@ def listening(state_dir: Path, answer: Callable[[Request], Any]) -> Iterator[Non
 
 
 def _accept(listener: socket.socket, answer: Callable[[Request], Any]) -> None:
-    with suppress(OSError):
-        while True:
+    while listener.fileno() >= 0:
+        try:
             connection, _ = listener.accept()
+        except OSError:  # it is being closed, or the process is out of descriptors for now
+            time.sleep(RETRY_SECONDS)
+        else:
             threading.Thread(target=_serve, args=(connection, answer), daemon=True).start()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import inspect
 
+from edge_gslsf.monitor.trend import WORST_FIRST
 from edge_gslsf.state.messages import Trend
 
 Row = tuple[Any, ...]
@@ -15,7 +16,7 @@ Row = tuple[Any, ...]
 SECOND = 1_000_000
 _EPOCH, _MICROSECOND = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
 _LATEST = 1000 * 365 * 86_400 * SECOND
-_STATE_RANK = {"stopped": 0, "normal": 1, "unknown": 2, "sensor_fault": 3, "fault": 4}
+_STATE_RANK = {state: -place for place, state in enumerate(WORST_FIRST)}
 
 
 def _fields_of(kind: type[inspect.Type] | tuple[type[inspect.Type], ...]) -> list[str]:

@@ -96,10 +96,11 @@ def test_a_month_of_sound_machines_raises_nothing_and_fills_neither_memory_nor_d
     learnt = [name for name in points if view.model_path(name)]
     trend = view.trends("fan")
 
-    print(f"MB of memory, every five days: {[round(size, 1) for size in memory[9::10]]}")
+    peaks = [round(max(memory[start : start + 10]), 1) for start in range(0, len(memory), 10)]
+    print(f"MB of memory, the most in each five days: {peaks}")
     print(f"MB of disk: {[round(size, 1) for size in disk[9::10]]}; most {max(disk):.1f}")
     assert [(alert["point"], alert["reason"]) for alert in subscriber.alerts()] == []
     assert learnt == list(points)
-    assert np.median(memory[-10:]) - np.median(memory[:10]) < 5
+    assert peaks[-1] - max(peaks[:2]) < 5  # the queues of trends take the first days to fill
     assert max(disk) <= QUOTA_MB + 1  # with the outbox and the baselines
     assert trend[-1]["time"] - trend[0]["time"] >= timedelta(DAYS - 0.1)
