@@ -146,13 +146,10 @@ def interpolate(samples: Array, knots: Array, taps: Array, out: Array) -> None:
     pace = (len(knots) - 1) / len(out)
     for i in range(len(out)):
         place = np.uint64(_at(knots, i * pace) * FRACTIONS + 0.5)
-        first, weights = (
-            np.int64(place // np.uint64(FRACTIONS)) + 1 - TAPS // 2,
-            taps[place % np.uint64(FRACTIONS)],
-        )
+        whole, row = place // np.uint64(FRACTIONS), place % np.uint64(FRACTIONS)
         total = np.float32(0)
-        if 0 <= first <= len(samples) - TAPS:
-            near = samples[first:]
+        if TAPS // 2 - 1 <= whole < len(samples) - TAPS // 2:
+            first = whole - np.uint64(TAPS // 2 - 1)
             for k in range(TAPS):
-                total += near[k] * weights[k]
+                total += samples[first + np.uint64(k)] * taps[row, k]
         out[i] = total

@@ -128,42 +128,41 @@ class Follower:
     def _as_before(self, search: _Search) -> _Reading | None:
         """A sure speed that keeps its course is sought only near it, but every few frames everywhere."""
         self._frames += 1
-        last = self._last
-        if not last or self._missed or last.score < SURE or self._frames % FULL_SEARCH_EVERY == 0:
+        last, change = self._last, self._pace()
+        if not last or self._missed or last.score < SURE or (last.change and not change):
             return None
-        foreseen = last.hertz * (1 + last.change)
-        change = last.change and self._refined_change(last.change, foreseen)[0]
-        if last.change and not abs(change - last.change) < abs(last.change) / 2:
-            return None
-        reading = self._best(
-            search._replace(tried=Span(foreseen / (1 + 2 * NEAR), foreseen * (1 + 2 * NEAR))), change
-        )
-        keeps_course = abs(reading.hertz / foreseen - 1) < STEADY / 2 and reading.score >= FALL * last.score
-        return reading if keeps_course else None
+        foreseen = last.hertz * (1 + change)
+        if self._frames % FULL_SEARCH_EVERY:
+            search = search._replace(tried=Span(foreseen / (1 + 2 * NEAR), foreseen * (1 + 2 * NEAR)))
+        reading = self._best(search, change)
+        on_course = abs(reading.hertz / foreseen - 1) < (STEADY / 4 if change else STEADY / 2)
+        return reading if on_course and reading.score >= FALL * last.score else None
+
+    def _pace(self) -> float:
+        """The change in a second, if the last three readings lie on one ramp. They tell it best then."""
+        if len(self._readings) < 3:
+            return 0.0
+        first, second, third = (self._readings[at].hertz for at in (-3, -2, -1))
+        on_a_ramp = abs(third - 2 * second + first) < STEADY / 4 * third and abs(third / first - 1) > STEADY
+        return (third - first) / (2 * third) if on_a_ramp else 0.0
 
     def _sharpest_change(self, hertz: float) -> float:
         """The change of speed that makes the lines sharpest, or 0 if none does so clearly."""
-        step = self._change_step(hertz)
-        reach = min(round(MOST_GAIN / self._lines.seconds / step), 16)
+        seconds = self._lines.seconds
+        # Half a step of error smears the highest harmonic by about its own width.
+        step = min(6 / (HARMONICS * hertz * seconds), MOST_GAIN / 2) / seconds
+        reach = min(round(MOST_GAIN / seconds / step), 16)
         coarse = step * np.arange(-reach, reach + 1)
         sharpness = self._lines.sharpness(coarse, hertz)
-        change, sharpest = self._refined_change(coarse[sharpness.argmax()], hertz)
-        return change if sharpest > CHANGE_MARGIN * sharpness[reach] else 0.0
-
-    def _refined_change(self, change: float, hertz: float) -> tuple[float, float]:
-        """The sharpest change near this one, and its sharpness."""
-        step = self._change_step(hertz) / 3
-        sharpness = self._lines.sharpness(change + step * np.arange(-2, 3), hertz).tolist()
-        best, shift = sharpness.index(max(sharpness)), 0.0
-        if 0 < best < len(sharpness) - 1:
-            below, at, above = sharpness[best - 1 : best + 2]
-            shift = (above - below) / (2 * (2 * at - above - below) or 1)
-        return float(change + step * (best - 2 + shift)), sharpness[best]
-
-    def _change_step(self, hertz: float) -> float:
-        """Half of this smears the highest harmonic by about its own width."""
-        seconds = self._lines.seconds
-        return min(6 / (HARMONICS * hertz * seconds), MOST_GAIN / 2) / seconds
+        fine = coarse[sharpness.argmax()] + step / 3 * np.arange(-2, 3)
+        finer = self._lines.sharpness(fine, hertz).tolist()
+        best = finer.index(max(finer))
+        if finer[best] <= CHANGE_MARGIN * sharpness[reach]:
+            return 0.0
+        if not 0 < best < len(fine) - 1:
+            return float(fine[best])
+        below, at, above = finer[best - 1 : best + 2]
+        return float(fine[best]) + step / 3 * (above - below) / (2 * (2 * at - above - below) or 1)
 
     def _best(self, search: _Search, change: float) -> _Reading:
         scores = self._lines.score(*search.tried, change)
