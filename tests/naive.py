@@ -116,3 +116,11 @@ def cut_tones(spectrum, run, ceiling):
     runs = spectrum.reshape(-1, run)
     most = ceiling * np.exp(np.log(np.abs(runs)).mean(axis=1, keepdims=True))
     return (runs * np.minimum(most / np.abs(runs), 1)).ravel()
+
+
+def subtract_whole_orders(power, leak):
+    bins, cleaned = len(leak) - 1, power.astype(float)
+    for line in range(bins, power.shape[1], bins):
+        distance = np.abs(np.arange(power.shape[1]) - line)
+        cleaned -= power[:, [line]] * leak[np.minimum(distance, bins)]
+    return cleaned

@@ -118,6 +118,23 @@ def refine_speed(
 
 
 @kernel
+def subtract_whole_orders(power: Array, leak: Array, out: Array) -> None:
+    """`power` (bands, orders × bins) less what the line at each whole order from 1 leaks to its neighbours.
+
+    `leak` (bins + 1) is that share at each distance, and 0 at a whole order's.
+    """
+    bins = len(leak) - 1
+    back = leak[:0:-1].copy()
+    for band in range(len(power)):
+        for first in range(0, power.shape[1], bins):
+            below = power[band, first] if first else np.float32(0)
+            above = power[band, first + bins] if first + bins < power.shape[1] else np.float32(0)
+            given, cleaned = power[band, first : first + bins], out[band, first : first + bins]
+            for i in range(bins):
+                cleaned[i] = given[i] - below * leak[i] - above * back[i]
+
+
+@kernel
 def family_scores(power: Array, needed: float, harmonics: int, out: Array) -> None:
     """For each line of `power` (bands, bins) above `needed`: the lesser of it and its strongest harmonic.
 

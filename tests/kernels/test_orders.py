@@ -48,3 +48,10 @@ def test_family_scores(rng, bins):
     power = spiky(rng, 2, bins)
     orders.family_scores(power, 13.0, 4, out := np.empty((2, bins // 2), np.float32))
     assert_allclose(out, [naive.family_scores(row, 13, 4, bins // 2) for row in power])
+
+
+@given(SEEDS, st.integers(1, 40), st.integers(1, 6))
+def test_subtracting_whole_orders(rng, bins, count):
+    power, leak = spiky(rng, 2, bins * count), np.append(spiky(rng, bins), np.float32(0))
+    orders.subtract_whole_orders(power, leak, out := np.empty_like(power))
+    assert_allclose(out, naive.subtract_whole_orders(power, leak), rtol=1e-4, atol=1e-3)

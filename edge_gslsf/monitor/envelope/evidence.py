@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from edge_gslsf.arrays import Array
 from edge_gslsf.machine.bearings import Bearing, Site
 from edge_gslsf.monitor.envelope.families import HARMONICS, HIGHEST_ORDER, FamilySearch, power_needed
 from edge_gslsf.monitor.envelope.order_spectrum import BINS_PER_ORDER, EnvelopeHistory, OrderSpectrum
-from edge_gslsf.monitor.envelope.sites import SLIP, Sighting, SiteSearch, defects_of
+from edge_gslsf.monitor.envelope.sites import SLIP, Defect, Sighting, SiteSearch, defects_of
 from edge_gslsf.monitor.frame import Frame
 from edge_gslsf.monitor.settings import HINT_TOLERANCE
 from edge_gslsf.monitor.shaft import Shaft
@@ -63,7 +65,7 @@ class Evidence:
 
 class EnvelopeAnalysis:
     def __init__(self, format: SignalFormat, bearings: Sequence[Bearing]) -> None:
-        self._bearings, self._defects = bearings, defects_of(bearings)
+        self._bearings, self._defects = bearings, tuple(defects_of(bearings))
         self._fastest = max((defect.order for defect in self._defects), default=USUAL_INNER_RACE) * (1 + SLIP)
         foretold = bool(bearings) and all(bearing.orders for bearing in bearings)
         highest = max(HARMONICS[-1] * self._fastest + 2, 0 if foretold else 2 * HIGHEST_ORDER)
@@ -176,10 +178,19 @@ class EnvelopeAnalysis:
 
     def _amplitudes(self, spectrum: OrderSpectrum, shaft: Shaft) -> dict[Site, float]:
         """The greatest near each defect frequency, in any band and of any bearing."""
-        amplitudes: dict[Site, float] = {}
-        tolerance = SLIP + (0 if shaft.measured else HINT_TOLERANCE)
-        for defect in self._defects:
-            first, last = (round(defect.order * (1 + side * tolerance) * BINS_PER_ORDER) for side in (-1, 1))
-            greatest = float(spectrum.amplitudes(slice(first, last + 1)).max())
-            amplitudes[defect.site] = max(greatest, amplitudes.get(defect.site, 0))
-        return amplitudes
+        if not self._defects:
+            return {}
+        sites, bins, starts = _bins_by_site(self._defects, SLIP + (0 if shaft.measured else HINT_TOLERANCE))
+        greatest = np.maximum.reduceat(spectrum.amplitudes(bins).max(axis=0), starts)
+        return dict(zip(sites, greatest.tolist(), strict=True))
+
+
+@lru_cache(maxsize=64)
+def _bins_by_site(defects: tuple[Defect, ...], tolerance: float) -> tuple[list[Site], Array, Array]:
+    """The sites, the bins near their defect frequencies, and where each site's begin among those."""
+    near: dict[Site, list[int]] = {}
+    for defect in defects:
+        first, last = (round(defect.order * (1 + side * tolerance) * BINS_PER_ORDER) for side in (-1, 1))
+        near.setdefault(defect.site, []).extend(range(first, last + 1))
+    starts = np.cumsum([0, *map(len, near.values())])[:-1]
+    return list(near), np.concatenate(list(near.values())), starts

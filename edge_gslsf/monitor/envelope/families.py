@@ -9,7 +9,7 @@ import numpy as np
 from edge_gslsf.arrays import Array
 from edge_gslsf.monitor.envelope.order_spectrum import BINS_PER_ORDER, OrderSpectrum
 from edge_gslsf.monitor.shaft import Shaft
-from edge_gslsf_kernels.orders import family_scores
+from edge_gslsf_kernels.orders import family_scores, subtract_whole_orders
 
 HARMONICS = np.arange(1, 5)
 SYNCHRONOUS = 0.005  # this near a whole order, a line is the shaft's
@@ -186,14 +186,15 @@ def _candidates(order: float, tolerance: float, spacing: float, shaft_known: boo
 
 def _without_shaft_lines(power: Array, turns: float) -> Array:
     """Take away twice the most that the line at each whole order can leak into its neighbours."""
-    by_order = power.reshape(len(power), -1, BINS_PER_ORDER)
+    cleaned = np.empty_like(power)
+    subtract_whole_orders(power, _leak(round(turns, 1)), cleaned)
+    return cleaned
+
+
+@lru_cache(maxsize=64)
+def _leak(turns: float) -> Array:
     distance = np.arange(BINS_PER_ORDER, dtype=np.float32) * (turns / BINS_PER_ORDER)
-    leak = 2 / np.maximum(np.pi * distance, 1) ** 2
-    lines = by_order[:, :, :1].copy()
-    lines[:, 0] = 0
-    cleaned = by_order - lines * leak
-    cleaned[:, :-1, 1:] -= lines[:, 1:] * leak[:0:-1]
-    return cleaned.reshape(power.shape)
+    return np.append(2 / np.maximum(np.pi * distance, 1) ** 2, np.float32(0))
 
 
 _ORDERS = np.arange(2 * BINS_PER_ORDER, HIGHEST_ORDER * BINS_PER_ORDER) / BINS_PER_ORDER
