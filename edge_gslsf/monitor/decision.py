@@ -41,7 +41,8 @@ def decide(seen: Observation, settings: MonitorSettings, *, passing: bool = Fals
     if seen.compared or seen.classified or seen.evidence.doubt is None:
         return _normal(seen, settings)
     reason = f"Cannot judge: {seen.evidence.doubt}."
-    return Verdict(state="unknown", reason=reason, advice=CHECK_SETTINGS, pending=seen.evidence.pending)
+    advice = seen.evidence.cure or CHECK_SETTINGS
+    return Verdict(state="unknown", reason=reason, advice=advice, pending=seen.evidence.pending)
 
 
 def is_named(verdict: Verdict) -> bool:

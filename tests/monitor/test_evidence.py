@@ -210,3 +210,17 @@ def test_a_wind_turbines_bearing_is_judged(watch, fault):
 def test_sidebands_part_a_ball_from_an_outer_race_at_the_same_order(site):
     bearing = "bpfo=4.8,bpfi=7.2,bsf=4.81"
     assert diagnosed(simulate(4, RATE, site, bearing=bearing), rpm=1800, bearing=bearing).fault == site
+
+
+@pytest.mark.parametrize(
+    ("seconds", "rate", "rpm", "advice"),
+    [(1, RATE, 600, "takes 3 s"), (3, 500, 1800, "Sample faster"), (3, RATE, None, "Give the shaft's speed")],
+)
+def test_what_cannot_be_judged_is_given_its_own_cure(seconds, rate, rpm, advice):
+    verdict = diagnosed(simulate(seconds, rate, rpm=rpm or 1800), rate, rpm=rpm, bearing="6205")
+    assert verdict.state == "unknown" and advice in verdict.advice
+
+
+def test_late_snapshots_of_ims_are_faults_with_no_geometry_and_a_speed_that_they_hardly_show(data):
+    states = [diagnosed(snapshot, IMS_RATE, unit="g", rpm=2000).state for snapshot in ims(data)[710:780]]
+    assert states.count("fault") > 50 and "normal" not in states

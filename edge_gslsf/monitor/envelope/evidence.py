@@ -1,5 +1,6 @@
 """What the envelope says of the bearings: findings, suspicions, and whether it could have seen a fault."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -56,11 +57,20 @@ class Evidence:
     findings: list[Finding] = field(default_factory=list)  # the sites and `impacts`, the strongest first
     suspicion: str | None = None  # what is not normal, though it is no fault of the bearing
     doubt: str | None = None  # why the absence of findings proves nothing
+    cure: str | None = None  # for that doubt, if a better speed is not the cure
     pending: bool = False  # the doubt will pass with more signal
     amplitudes: dict[Site, float] = field(default_factory=dict)  # at each defect frequency, found or not
     lines: list[Line] = field(default_factory=list)  # for a baseline to remember
     impulsiveness: float | None = None  # likewise
     faint: list[Finding] = field(default_factory=list)  # sites too weak to count by themselves
+
+
+class _Doubt(NamedTuple):
+    """The fields of `Evidence` that say why a clean envelope would prove nothing."""
+
+    doubt: str | None = None
+    cure: str | None = None
+    pending: bool = False
 
 
 class EnvelopeAnalysis:
@@ -84,10 +94,12 @@ class EnvelopeAnalysis:
         impulsiveness = frame.envelopes().impulsiveness
         suspicion = None
         if impulsiveness > max(IMPULSIVE, FAMILIAR_GROWTH * (familiar.impulsiveness or 0)):
-            suspicion = f"it is full of impacts (kurtosis {impulsiveness:.0f})"
-        doubt, pending = self._doubt(shaft)
+            suspicion = "its high frequencies are full of impacts"
+        doubt, cure, pending = self._doubt(shaft)
         if not shaft or self._history.turns < TURNS_TO_NAME - 0.5:
-            return Evidence([], None if pending else suspicion, doubt, pending, impulsiveness=impulsiveness)
+            return Evidence(
+                [], None if pending else suspicion, doubt, cure, pending, impulsiveness=impulsiveness
+            )
 
         spectrum = self._history.spectrum()
         sightings, lines = self._sight(spectrum, shaft, impulsiveness, familiar)
@@ -103,7 +115,7 @@ class EnvelopeAnalysis:
         suspicion = next((each.suspicion for each in sightings if each.suspicion), suspicion)
         findings = [self._finding(each, spectrum) for each in faults]
         amplitudes = self._amplitudes(spectrum, shaft)
-        return Evidence(findings, suspicion, doubt, pending, amplitudes, lines, impulsiveness, faint)
+        return Evidence(findings, suspicion, doubt, cure, pending, amplitudes, lines, impulsiveness, faint)
 
     def spectrum(self, wanted: tuple[float, float] | None = None) -> EnvelopeSpectrum | None:
         """The spectrum behind the latest evidence, in the band `wanted`, or else the most telling one."""
@@ -134,20 +146,19 @@ class EnvelopeAnalysis:
         self._shaft, self._rpm = shaft, shaft.rpm if shaft else self._rpm
         self._history.add(frame, shaft or Shaft.steady(self._rpm, "given"), follows_on)
 
-    def _doubt(self, shaft: Shaft | None) -> tuple[str | None, bool]:
-        """Why a clean envelope would prove nothing, and whether more signal will mend that."""
+    def _doubt(self, shaft: Shaft | None) -> _Doubt:
         if not shaft:
-            return "the shaft speed is unknown", False
+            return _Doubt("the shaft speed is unknown")
         if max(self._history.reaches) < 2 * self._fastest:
-            return "the sample rate is too low for this bearing's fault frequencies", False
+            cause = "the sample rate is too low for this bearing's fault frequencies"
+            return _Doubt(cause, "Sample faster, or give a baseline of the sound machine.")
         if (turns := self._history.turns) < TURNS_TO_CLEAR - 0.5:
-            return (
-                f"the envelope has seen {turns:.0f} of the {TURNS_TO_CLEAR} shaft turns that it needs",
-                True,
-            )
+            cause = f"the envelope has seen {turns:.0f} of the {TURNS_TO_CLEAR} shaft turns that it needs"
+            seconds = math.ceil(TURNS_TO_CLEAR * 60 / shaft.rpm)
+            return _Doubt(cause, f"At this speed, a verdict takes {seconds} s of signal.", pending=True)
         if not shaft.measured:
-            return f"the vibration does not confirm the speed of {shaft.rpm:.0f} rpm", False
-        return None, False
+            return _Doubt(f"the vibration does not confirm the speed of {shaft.rpm:.0f} rpm")
+        return _Doubt()
 
     def _sight(
         self, spectrum: OrderSpectrum, shaft: Shaft, impulsiveness: float, familiar: Familiar

@@ -181,10 +181,12 @@ class SiteSearch:
         if near_whole and round(first.order) in (1, 2):
             return None
         could_be_a_race = first.order >= SLOWEST_RACE and (self._is_struck or not _may_be_electrical(first))
-        if self._measured and not self._complete and could_be_a_race and first.strength >= UNFORETOLD:
-            return Sighting(
-                first._replace(strength=first.strength / UNFORETOLD), self._kind_by_pattern(first)
-            )
+        if not self._complete and could_be_a_race and first.strength >= UNFORETOLD:
+            fault = first._replace(strength=first.strength / UNFORETOLD)
+            if self._measured:
+                return Sighting(fault, self._kind_by_pattern(first))
+            if self._search.overtone_share(first, 3) >= SHARP and not self._may_be_vanes(first):
+                return Sighting(fault, "impacts")
         return Sighting(first, suspicion=_fits_nothing(first)) if first.strength >= STRAY_FAMILY else None
 
     def _kind_by_pattern(self, family: Family) -> Kind:
