@@ -14,7 +14,7 @@ from edge_gslsf.state.plant import OfferedCondition
 log = logging.getLogger(__name__)
 
 # A kill loses this many seconds of learning at most, or this share of `learn_for` if that is less.
-SAVE_SECONDS, SAVE_SHARE = 600.0, 0.05
+SAVE_SECONDS, SAVE_SHARE = 120.0, 0.05
 
 
 class Learning:
