@@ -15,6 +15,7 @@ from edge_gslsf.daemon.clock import ClockWatch
 from edge_gslsf.daemon.config import Config, load_config
 from edge_gslsf.daemon.models import load_models
 from edge_gslsf.daemon.point import WatchedPoint
+from edge_gslsf.daemon.process import release_garbage
 from edge_gslsf.daemon.reporter import Reporter, log_alerts
 from edge_gslsf.daemon.shared import Shared
 from edge_gslsf.daemon.signals import Signals
@@ -102,6 +103,7 @@ class Daemon:
         self._last_round = self._last_status = time.monotonic()
 
     def run(self, signals: Signals) -> None:
+        release_garbage()
         self._tell_status()
         with self._publisher:
             with self._keeping_state(), self._feeds:
