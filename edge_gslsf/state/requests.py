@@ -7,7 +7,6 @@ import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,22 +74,28 @@ def listening(state_dir: Path, answer: Callable[[Request], Any]) -> Iterator[Non
             listener.bind(address)
         path.chmod(0o600)
         listener.listen()
-        threading.Thread(target=_accept, args=(listener, answer), name="control", daemon=True).start()
+        closing = threading.Event()
+        thread = threading.Thread(
+            target=_accept, args=(listener, answer, closing), name="control", daemon=True
+        )
+        thread.start()
         try:
             yield
         finally:
+            closing.set()
             with suppress(OSError):
                 path.unlink()
             with suppress(OSError):
                 listener.shutdown(socket.SHUT_RDWR)  # wakes the thread
+                thread.join()  # left running, it would hold the monitors at exit, which soxr reports
 
 
-def _accept(listener: socket.socket, answer: Callable[[Request], Any]) -> None:
-    while listener.fileno() >= 0:
+def _accept(listener: socket.socket, answer: Callable[[Request], Any], closing: threading.Event) -> None:
+    while not closing.is_set():
         try:
             connection, _ = listener.accept()
         except OSError:  # it is being closed, or the process is out of descriptors for now
-            time.sleep(RETRY_SECONDS)
+            closing.wait(RETRY_SECONDS)
         else:
             threading.Thread(target=_serve, args=(connection, answer), daemon=True).start()
 

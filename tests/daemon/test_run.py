@@ -3,6 +3,8 @@ import json
 import os
 import re
 import socket
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -296,10 +298,12 @@ def test_check_tries_every_part_and_names_those_that_fail(plant, broker, cli):
     assert marks[1:] == ["ok      model of pump", "FAILED  source bench", "FAILED  broker"]
 
 
-def test_the_demo_ends_with_the_alert(cli):
-    outcome = cli("demo")
-    assert (outcome.status, outcome.err) == (0, "")
-    before, _, after = outcome.out.partition("edge-gslsf/demo/pump/alert")
+def test_the_demo_ends_with_the_alert():
+    # In a process of its own, so that what is printed at exit counts too.
+    command = [sys.executable, "-m", "edge_gslsf", "demo"]
+    outcome = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180, check=False)
+    assert (outcome.returncode, outcome.stderr) == (0, "")
+    before, _, after = outcome.stdout.partition("edge-gslsf/demo/pump/alert")
     alert = dict(line.split(maxsplit=1) for line in after.splitlines() if line.startswith(" "))
     assert (alert["event"], alert["label"], alert["fault"]) == ("raised", "outer_race", "outer_race")
     assert "s  normal" in before
